@@ -1,0 +1,28 @@
+"""The failures that a user can meet, each with its exit status."""
+
+
+class NirclfError(Exception):
+    """A failure whose message is complete without a traceback."""
+
+    exit_status = 3
+
+
+class InputError(NirclfError, ValueError):
+    """A file, an option or an argument cannot be used as given."""
+
+    exit_status = 2
+
+
+class CertificationError(NirclfError, ArithmeticError):
+    """A fit did not reach the KKT tolerance."""
+
+
+class RowError(InputError):
+    """One row cannot be used. Whoever knows the rows' names can say which."""
+
+    def __init__(self, row: int, reason: str) -> None:
+        super().__init__(row, reason)
+        self.row, self.reason = row, reason
+
+    def __str__(self) -> str:
+        return f"Row {self.row + 1} {self.reason}"

@@ -1,0 +1,1 @@
+"""Penalised paths: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The compiled solver. It allocates nothing and never holds the GIL."""

@@ -1,0 +1,102 @@
+"""How kernels are compiled and cached, and how they call BLAS."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import binding, ir
+from numba.core import cgutils, event, registry, types
+from numba.extending import get_cython_function_address, intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+# Nothing is allocated, so reference counting (_nrt) would only cost time.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_CHECKSUM = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function as part of the kernels that call it."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper with one caller. Each level of calls optimises all below it again, which is slow."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """An entry point, compiled at its first call and kept on disk."""
+    # numba watches one file only, so the cache entry is named after all of them.
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def load_runtime() -> None:
+    """Do the half of numba's start-up that it leaves until the first call."""
+    registry.cpu_target.typing_context.refresh()
+    registry.cpu_target.target_context.refresh()
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith(__package__):
+            self.announced = True
+            logging.getLogger("nirclf").info("Compiling the solver, on this first run only.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def _fortran(library: str, name: str) -> Callable[..., None]:
+    """Bind one of SciPy's BLAS or LAPACK routines, which take every argument by address.
+
+    Unlike np.dot, this works on part of a matrix in place; unlike ctypes, it can be cached.
+    """
+    symbol = f"nirclf_{name}"
+    binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.{library}", name))
+
+    def emit(context: Any, builder: Any, signature: Any, packed: Any) -> None:
+        addresses = []
+        values = cgutils.unpack_tuple(builder, packed[0])
+        for kind, value in zip(signature.args[0], values, strict=True):
+            if isinstance(kind, types.Array):
+                address = context.make_array(kind)(context, builder, value).data
+            else:
+                is_index = isinstance(kind, types.Integer) and kind.bitwidth == 64
+                scalar = builder.trunc(value, ir.IntType(32)) if is_index else value
+                address = cgutils.alloca_once_value(builder, scalar)
+            addresses.append(builder.bitcast(address, cgutils.voidptr_t))
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(addresses))
+        builder.call(cgutils.get_or_insert_function(builder.module, prototype, symbol), addresses)
+
+    def declare(typing_context: Any, *arguments: Any) -> Any:
+        return types.void(types.StarArgTuple.from_types(arguments)), emit
+
+    return cast(Callable[..., None], intrinsic(declare))
+
+
+dgemm = _fortran("cython_blas", "dgemm")
+dsyrk = _fortran("cython_blas", "dsyrk")
+dtrsm = _fortran("cython_blas", "dtrsm")
+dpotrf = _fortran("cython_lapack", "dpotrf")
