@@ -1,0 +1,1 @@
+"""Every option, declared once. Standard library only, so that --help stays quick."""
