@@ -1,0 +1,49 @@
+"""What the text of one cell means."""
+
+import math
+import re
+import unicodedata
+
+MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>"]
+)
+_EXPONENT = r"(?:[eE][-+]?\d+)?"
+_PLAIN = {
+    mark: re.compile(rf"[-+]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}", re.ASCII)
+    for mark in ".,"
+}
+# Beside decimal commas, 1.234 alone might be a slip for 1,234, so it is not taken for thousands.
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,' ’])\d{3}(?:\1\d{3})*(?:\.\d*)?", re.ASCII),  # noqa: RUF001
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(?!\.\d{3}$)([.' ])\d{3}(?:\1\d{3})*(?:,\d*)?", re.ASCII),
+}
+
+
+def tidy(text: str) -> str:
+    """Without padding or invisible differences."""
+    if not text.isascii():
+        text = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFC", text))
+    return " ".join(text.split())
+
+
+def to_number(text: str, decimal: str = ".") -> float:
+    """NaN for anything but a number."""
+    text = text.replace("\N{MINUS SIGN}", "-")
+    if _PLAIN[decimal].fullmatch(text):
+        return float(text.replace(",", "."))
+    if grouped := _GROUPED[decimal].fullmatch(text):
+        return float(text.replace(grouped[1], "").replace(",", "."))
+    return math.nan
+
+
+def is_number(text: str) -> bool:
+    return not (math.isnan(to_number(text, ".")) and math.isnan(to_number(text, ",")))
+
+
+def number_text(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.15g}"
+
+
+def label_key(label: str) -> str:
+    """What two spellings of a label have in common."""
+    return number_text(to_number(label)) or tidy(label).casefold()

@@ -1,0 +1,125 @@
+"""Open an input, unpacked and within the size limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from nirclf.errors import InputError
+from nirclf.scratch import scratch_file
+
+MAX_CELLS = 250_000_000
+MAX_UNPACKED_BYTES = 4 * 2**30
+DEMO_FILES = {
+    f"demo:{part}": Path(__file__).parent.parent / "demo" / f"tablets-{part}.csv.gz"
+    for part in ("train", "test", "instrument2")
+}
+_DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Path], Any]] = {
+    re.compile(b"\x1f\x8b"): gzip.open,
+    re.compile(b"BZh[1-9]1AY"): bz2.open,
+    re.compile(b"\xfd7zXZ"): lzma.open,
+}
+
+
+def source_name(path: Path) -> str:
+    return "stdin" if str(path) == "-" else str(path)
+
+
+def check_cells(name: str, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit.")
+
+
+def check_unpacked(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES / 2**30:g} GiB"
+        raise InputError(f"{name} unpacks to more than {limit}, which is the limit.")
+
+
+def first_bytes(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(8)
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[Path]:
+    """A regular file with the unpacked bytes. A pipe is copied to disk."""
+    name = source_name(path)
+    path = DEMO_FILES.get(name, path)
+    with ExitStack() as stack:
+        try:
+            if name == "stdin" or not path.is_file():
+                pipe = sys.stdin.buffer if name == "stdin" else stack.enter_context(path.open("rb"))
+                path = stack.enter_context(scratch_file())
+                _copy(name, pipe, path)
+            start = first_bytes(path)
+        except OSError as error:
+            raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+        for magic, decompress in _DECOMPRESSORS.items():
+            if magic.match(start):
+                packed = stack.enter_context(decompress(path))
+                path = stack.enter_context(scratch_file())
+                try:
+                    _copy(name, packed, path)
+                except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+                    raise InputError(f"{name} cannot be unpacked: {error}.") from None
+        yield path
+
+
+def _copy(name: str, source: IO[bytes], target: Path) -> None:
+    with target.open("wb") as copy:
+        while block := source.read(1 << 22):
+            copy.write(block)
+            check_unpacked(name, copy.tell())
+
+
+@contextmanager
+def decoded(source: str, path: Path) -> Iterator[Path]:
+    """The file itself, or a copy in UTF-8."""
+    # ASCII reads the same in each encoding, so the first other block is the one to judge.
+    telling = next((block for block in blocks(path, 1 << 20) if not block.isascii()), b"")
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    best = from_bytes(telling, cp_isolation=encodings, threshold=10).best()
+    if best is None:
+        raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252.")
+    try:
+        if best.encoding == "utf_8":
+            yield path
+            return
+        with scratch_file() as copy:
+            with path.open(encoding=best.encoding) as old, copy.open("w", encoding="utf_8") as new:
+                shutil.copyfileobj(old, new)
+            yield copy
+    except UnicodeError:
+        raise InputError(f"{source} mixes text encodings; save it as UTF-8.") from None
+
+
+def blocks(path: Path, size: int) -> Iterator[bytes]:
+    """Whole lines, about `size` bytes at a time, and never half of a quoted field."""
+    with path.open("rb") as stream:
+        while True:
+            start = stream.tell()
+            stream.seek(size, io.SEEK_CUR)
+            stream.readline()
+            stream.read(stream.peek(1).startswith(b"\0"))  # UTF-16's line feed has two bytes
+            length = stream.tell() - start
+            stream.seek(start)
+            block = stream.read(length)
+            if not block:
+                return
+            quotes = block.count(b'"') if b'"' in block else 0
+            rest: list[bytes] = []
+            while quotes % 2 and len(rest) < 1000 and (line := stream.readline()):
+                quotes += line.count(b'"')
+                rest.append(line)
+            yield b"".join([block, *rest])

@@ -1,0 +1,41 @@
+"""A file with one line of validation rows, counted from 1, for each split."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from nirclf.arrays import Indices
+from nirclf.errors import InputError
+from nirclf.phrases import quote
+from nirclf.read.source import decoded, open_input, source_name
+
+
+def read_splits(path: Path, rows: int) -> list[Indices]:
+    source = source_name(path)
+    held_out: list[Indices] = []
+    with open_input(path) as unpacked, decoded(source, unpacked) as text:
+        lines = text.read_text("utf_8_sig").splitlines()
+    for number, line in enumerate(lines, 1):
+        cells = [
+            cell
+            for cell in re.split(r'[\s,;|"]+', line.partition("#")[0])
+            if cell not in ("", "NA")
+        ]
+        is_heading = not held_out and not any(cell.isdigit() for cell in cells)
+        if not cells or is_heading:
+            continue
+        for cell in cells:
+            if not re.fullmatch(r"\d{1,12}(\.0*)?", cell, re.ASCII) or not 1 <= float(cell) <= rows:
+                raise InputError(
+                    f"{source}, line {number}: {quote(cell)} is not a row from 1 to {rows}."
+                )
+        held = np.array(cells, float).astype(np.int64) - 1
+        if len(np.unique(held)) < len(held):
+            raise InputError(f"{source}, line {number} lists a row twice.")
+        if len(held) > rows - 2:
+            raise InputError(f"{source}, line {number} leaves too few rows to train on.")
+        held_out.append(held)
+    if not held_out:
+        raise InputError(f"{source} lists no rows.")
+    return held_out

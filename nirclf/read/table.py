@@ -1,0 +1,124 @@
+"""A file's columns, before any has a role."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from nirclf.arrays import Flags, Floats, Indices
+from nirclf.phrases import quote
+from nirclf.read.cells import MISSING, number_text, tidy, to_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Words(NamedTuple):
+    """A column of text: row i says values[codes[i]]."""
+
+    codes: Indices
+    values: list[str]
+    is_factor: bool = False  # then the values are its levels, in order
+
+    def rows(self) -> list[str]:
+        return [self.values[code] for code in self.codes.tolist()]
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    names: list[str]
+    numbers: Floats  # (rows, columns); NaN where a cell is missing or no number
+    words: dict[int, Words]  # the columns that did not parse as numbers
+    places: Indices  # each row's line in the file
+    place: str = "row"
+    named: bool = True
+    row_names: frozenset[int] = field(default_factory=frozenset)  # columns with no heading
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def where(self, row: int, column: int) -> str:
+        across = "row" if self.place == "column" else "column"
+        return (
+            f"{self.source}, {self.place} {self.places[row]}, {across} {quote(self.names[column])}"
+        )
+
+    def text(self, column: int) -> Words:
+        if column in self.words:
+            return self.words[column]
+        values, codes = np.unique(self.numbers[:, column], return_inverse=True)
+        return Words(codes, [number_text(value) for value in values.tolist()])
+
+    def cell(self, row: int, column: int) -> str:
+        words = self.text(column)
+        return words.values[words.codes[row]]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether most of what the column holds is numbers."""
+        words = self.words.get(column)
+        if words is None:
+            return True
+        filled = np.array([value not in MISSING for value in words.values])[words.codes].sum()
+        return not words.is_factor and 2 * np.isfinite(self.numbers[:, column]).sum() >= filled
+
+    def empty_cells(self, column: int) -> Flags:
+        words = self.words.get(column)
+        if words is None:
+            return np.isnan(self.numbers[:, column])
+        return np.array([not value for value in words.values], bool)[words.codes]
+
+    def blank_rows(self) -> Flags:
+        no_numbers = np.isnan(self.numbers).all(axis=1)
+        return np.logical_and.reduce([no_numbers, *map(self.empty_cells, self.words)])
+
+    def take(self, rows: Indices) -> "Table":
+        words = {j: text._replace(codes=text.codes[rows]) for j, text in self.words.items()}
+        return replace(self, numbers=self.numbers[rows], words=words, places=self.places[rows])
+
+
+def from_frame(
+    source: str, frame: "pd.DataFrame", names: Sequence[str], decimal: str = "."
+) -> Table:
+    """A nameless column is taken for row names."""
+    is_numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
+    words = {j: _to_words(frame.iloc[:, j], decimal) for j in np.flatnonzero(~is_numeric).tolist()}
+    numbers = np.empty(frame.shape, order="F")
+    for start, stop in np.flatnonzero(np.diff(np.r_[False, is_numeric, False])).reshape(-1, 2):
+        numbers[:, start:stop] = frame.iloc[:, start:stop].to_numpy(np.float64)
+    for j, text in words.items():
+        parsed = [to_number(value, decimal) for value in text.values]
+        numbers[:, j] = np.array(parsed)[text.codes]
+    names = [tidy(name) for name in names]
+    nameless = frozenset(j for j, name in enumerate(names) if not name)
+    names = [name or f"(column {j + 1})" for j, name in enumerate(names)]
+    return Table(source, names, numbers, words, np.arange(1, len(frame) + 1), row_names=nameless)
+
+
+def from_object(source: str, frame: "pd.DataFrame") -> Table:
+    """A data frame from R or from Python, with its index as row names."""
+    named = any(name != j for j, name in enumerate(np.array(frame.columns, object)))
+    names = [_to_text(name) if named else f"V{j + 1}" for j, name in enumerate(frame.columns)]
+    if frame.index.dtype.kind not in "iu":
+        frame = frame.set_axis(range(len(names)), axis=1).assign(row_names=list(frame.index))
+        names.append("")
+    return replace(from_frame(source, frame, names), named=named)
+
+
+def _to_words(series: "pd.Series[Any]", decimal: str) -> Words:
+    is_factor = series.dtype == "category"
+    codes, distinct = (series.cat.codes, series.cat.categories) if is_factor else series.factorize()
+    texts = [_to_text(value, decimal) for value in distinct.tolist()]
+    texts.append("")  # a missing cell has the code -1
+    numbering = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    merged = np.array([numbering[text] for text in texts])[np.asarray(codes)]
+    return Words(merged, list(numbering), bool(is_factor))
+
+
+def _to_text(value: object, decimal: str = ".") -> str:
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float):
+        return number_text(value).replace(".", decimal)
+    return "" if value is None else tidy(str(value))

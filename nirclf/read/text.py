@@ -1,0 +1,182 @@
+"""Read a delimited text file, whole or in chunks."""
+
+import csv
+import io
+import warnings
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nirclf.errors import InputError
+from nirclf.phrases import count
+from nirclf.read.cells import MISSING
+from nirclf.read.layout import Layout, Record, detect_layout, split_records
+from nirclf.read.source import MAX_CELLS, blocks, check_cells
+from nirclf.read.table import Table, from_frame
+from nirclf.scratch import scratch_file
+
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
+_CHUNK_BYTES = 12 << 20
+
+
+@dataclass(frozen=True)
+class TextFile:
+    source: str
+    path: Path  # in UTF-8
+    layout: Layout
+    place: str
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """The rows of data with their lines, refusing any of the wrong width."""
+        width = self.layout.width
+        with self.path.open(encoding="utf_8_sig") as lines:
+            body = islice(lines, self.layout.skipped, None)
+            for line, record in split_records(body, self.layout.separator):
+                is_short = len(record) < width and any(map(str.strip, record))
+                if is_short or any(map(str.strip, record[width:])):
+                    raise InputError(
+                        f"{self.source}, {self.place} {self.layout.skipped + line} has "
+                        f"{count(len(record), 'field')} where the table has {width:,}."
+                    )
+                yield line, record
+
+
+@contextmanager
+def as_text(records: Iterable[Iterable[object]]) -> Iterator[Path]:
+    """Put cells from elsewhere on the one route that finds headers and numbers."""
+    with scratch_file() as path:
+        with path.open("w", encoding="utf_8", newline="") as stream:
+            csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(records)
+        yield path
+
+
+def read_text(
+    source: str,
+    path: Path,
+    place: str,
+    decimal: str | None,
+    expected: Collection[str],
+    threads: int,
+) -> Iterator[Table]:
+    """The whole table; or, given threads, pieces of a bounded size."""
+    with ExitStack() as stack:
+        try:
+            layout = detect_layout(source, _sample(source, path), decimal, expected)
+            text = TextFile(source, path, layout, place)
+            if layout.transposed:
+                path = stack.enter_context(as_text(zip(*_cells(text), strict=True)))
+                layout = detect_layout(source, _sample(source, path), layout.decimal, expected)
+                text = TextFile(source, path, layout, "column")
+            yield from _parse(text, threads)
+        except (csv.Error, pd.errors.ParserError) as error:
+            reason = " ".join(str(error).split())
+            raise InputError(f"{source} is not a readable table: {reason}.") from None
+
+
+def _sample(source: str, path: Path) -> list[str]:
+    """Enough lines to get past any title, and past the header of a wide table."""
+    sample: list[str] = []
+    size = long_lines = filled_lines = 0
+    with path.open(encoding="utf_8_sig") as lines:
+        for line in lines:
+            if "\0" in line:
+                raise InputError(f"{source} is not a text table, an .xlsx workbook or an R file.")
+            sample.append(line)
+            size += len(line)
+            long_lines += 50 * len(line) > size > 2000
+            filled_lines += bool(line.strip(" \t\n,;"))
+            if filled_lines >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and long_lines >= 10):
+                break
+    return sample
+
+
+def _cells(text: TextFile) -> list[Record]:
+    layout = text.layout
+    cells = [["", *layout.names[1:]]] if layout.names else []
+    for _, record in text.records():
+        if any(map(str.strip, record)):
+            cells.append(record[: layout.width])
+            check_cells(text.source, len(cells) * layout.width)
+    return cells
+
+
+def _read_frame(layout: Layout, content: Path | bytes, skipped: int) -> pd.DataFrame:
+    spelt: Any = {
+        j: list(MISSING) if j in layout.missing else [""] for j in range(layout.fields + 1)
+    }
+    return pd.read_csv(
+        io.BytesIO(content) if isinstance(content, bytes) else content,
+        compression=None,
+        sep=r"\s+" if layout.separator == " " else layout.separator,
+        decimal=layout.decimal,
+        skiprows=skipped,
+        header=None,
+        names=range(layout.fields + 1),  # anything in the spare column means a row is too long
+        dtype=dict.fromkeys(layout.verbatim, object) or None,
+        keep_default_na=False,
+        na_values=spelt if layout.missing else [""],
+        skip_blank_lines=False,
+        skipinitialspace=layout.padded,
+    )
+
+
+def _parse(text: TextFile, threads: int) -> Iterator[Table]:
+    layout = text.layout
+    # Mixed columns are what `from_frame` is for.
+    warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning)
+    # pandas pads a short row, so at any sign of one the fields are counted.
+    count_fields = cache(lambda: deque(text.records(), maxlen=0))
+    names = layout.names or [f"V{j + 1}" for j in range(layout.width)]
+
+    def read(content: Path | bytes, skipped: int) -> Table:
+        try:
+            frame = _read_frame(layout, content, skipped)
+        except pd.errors.ParserError:
+            count_fields()
+            raise
+        spare = frame.iloc[:, layout.width :]
+        if not isinstance(frame.index, pd.RangeIndex) or spare.notna().any(axis=None):
+            count_fields()
+        return from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal)
+
+    line = layout.skipped + 1
+    for table in _pieces(text, read, threads):
+        places = np.arange(line, line + len(table))
+        line += len(table)
+        table = replace(table, places=places, place=text.place, named=bool(layout.names))
+        doubtful = np.flatnonzero(table.empty_cells(layout.width - 1))
+        blank = doubtful[table.take(doubtful).blank_rows()]
+        if len(blank) < len(doubtful):
+            count_fields()
+        yield table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table
+
+
+def _pieces(
+    text: TextFile, read: Callable[[Path | bytes, int], Table], threads: int
+) -> Iterator[Table]:
+    layout = text.layout
+    if not threads:
+        if text.path.stat().st_size * layout.width > MAX_CELLS:
+            lines = sum(block.count(b"\n") for block in blocks(text.path, 1 << 20))
+            check_cells(text.source, (lines - layout.skipped) * layout.width)
+        yield read(text.path, layout.skipped_records)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Table]] = deque()
+        skipped = layout.skipped_records
+        for block in blocks(text.path, max(_CHUNK_BYTES, 8000 * layout.width)):
+            pending.append(pool.submit(read, block, skipped))
+            skipped = 0
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,33 @@
+"""Temporary files that are removed even when a run is interrupted."""
+
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_live: set[Path] = set()
+
+
+@contextmanager
+def scratch_file(beside: Path | None = None) -> Iterator[Path]:
+    """A new, empty file: a private one, or one that can be renamed to `beside`."""
+    folder = Path(tempfile.gettempdir()) if beside is None else beside.parent
+    path = folder / f".nirclf-{secrets.token_hex(8)}"
+    _live.add(path)
+    try:
+        path.touch(0o600 if beside is None else 0o666, exist_ok=False)
+        yield path
+    finally:
+        _discard(path)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+    _live.discard(path)
+
+
+def discard_all() -> None:
+    for path in list(_live):
+        _discard(path)
