@@ -1,0 +1,170 @@
+"""The saved model: versioned JSON, documented in docs/formats.md."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nirclf.arrays import Floats
+from nirclf.dataset import Columns, Target
+from nirclf.domain import Domain
+from nirclf.errors import InputError
+from nirclf.model.model import Member, Model
+from nirclf.prepare.preparation import Preparation
+from nirclf.prepare.treatments import Treatment
+from nirclf.settings.values import step
+
+FORMAT, FORMAT_VERSION = "nirclf-model", 1
+_DOMAIN_ARRAYS = ("mean", "scale", "loadings", "variances", "limits")
+
+
+def dump_model(model: Model) -> str:
+    columns, target, domain = model.columns, model.target, model.domain
+    content = {
+        "columns": {
+            "names": columns.names,
+            "named": columns.named,
+            "id": columns.id_name,
+            "levels": {columns.names[j]: levels for j, levels in columns.levels.items()},
+            "runs": columns.runs,
+        },
+        "target": {
+            "name": target.name,
+            "classes": target.classes,
+            "cut": target.cut,
+            "rest": target.rest,
+        },
+        "threshold": model.threshold,
+        "members": [_dump_member(member) for member in model.members],
+        "domain": domain
+        and {name: getattr(domain, name).tolist() for name in ("columns", *_DOMAIN_ARRAYS)},
+    }
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "provenance": model.provenance,
+        "checksum": _checksum(content),
+        **content,
+    }
+    # One key to a line: readable at the top, without a line for every number.
+    lines = (
+        f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}"
+        for key, value in document.items()
+    )
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _checksum(content: Any) -> str:
+    """Of the values, so that it survives another program's layout and its 1 for 1.0."""
+    values = json.loads(
+        json.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0
+    )
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def _dump_member(member: Member) -> dict[str, Any]:
+    preparation = member.preparation
+    return {
+        "penalty": member.penalty,
+        "l1_ratio": member.l1_ratio,
+        "lambda": member.lambda_,
+        "standardize": member.standardize,
+        "kkt": member.kkt,
+        "weight": member.weight,
+        "link": member.link,
+        "fill": None if preparation.fill is None else preparation.fill.tolist(),
+        "treatments": [
+            {
+                "step": str(one.rule),
+                "runs": one.runs,
+                "learnt": None if one.learnt is None else one.learnt.tolist(),
+            }
+            for one in preparation.treatments
+        ],
+        "kept_levels": {
+            preparation.columns.names[j]: kept for j, kept in preparation.kept_levels.items()
+        },
+        **{
+            name: getattr(member, name).tolist()
+            for name in ("intercepts", "coefficients", "means", "spreads")
+        },
+    }
+
+
+def read_model(path: Path) -> Model:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{path} is damaged, or is not a nirclf model: it is not whole JSON."
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a nirclf model; --save writes one.")
+    version = document.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} is in model format {version}, newer than the format {FORMAT_VERSION} "
+            "that this nirclf reads. Upgrade nirclf."
+        )
+    try:
+        content = {
+            key: document[key] for key in ("columns", "target", "threshold", "members", "domain")
+        }
+        if version != FORMAT_VERSION or _checksum(content) != document["checksum"]:
+            raise InputError(f"{path} is damaged: it has changed since it was saved.")
+        return _build_model(content, dict(document["provenance"]))
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {error!r}.") from None
+
+
+def _floats(values: Any) -> Floats:
+    return np.array(values, np.float64)
+
+
+def _build_model(content: dict[str, Any], provenance: dict[str, Any]) -> Model:
+    saved, target, domain = content["columns"], content["target"], content["domain"]
+    names = tuple(saved["names"])
+    levels = {names.index(name): tuple(levels) for name, levels in saved["levels"].items()}
+    columns = Columns(names, levels, tuple(map(tuple, saved["runs"])), saved["named"], saved["id"])
+    return Model(
+        columns,
+        Target(target["name"], tuple(target["classes"]), target["cut"], tuple(target["rest"])),
+        tuple(_build_member(member, columns) for member in content["members"]),
+        content["threshold"],
+        domain
+        and Domain(
+            np.array(domain["columns"]), *(_floats(domain[name]) for name in _DOMAIN_ARRAYS)
+        ),
+        provenance,
+    )
+
+
+def _build_member(saved: dict[str, Any], columns: Columns) -> Member:
+    treatments = tuple(
+        Treatment(step(one["step"]), tuple(one["runs"]), one["learnt"] and _floats(one["learnt"]))
+        for one in saved["treatments"]
+    )
+    # Sorted, because JSON tools may reorder keys.
+    kept = sorted(
+        (columns.names.index(name), tuple(kept)) for name, kept in saved["kept_levels"].items()
+    )
+    return Member(
+        Preparation(columns, saved["fill"] and _floats(saved["fill"]), treatments, dict(kept)),
+        saved["link"],
+        _floats(saved["intercepts"]),
+        _floats(saved["coefficients"]),
+        _floats(saved["means"]),
+        _floats(saved["spreads"]),
+        saved["penalty"],
+        saved["l1_ratio"],
+        saved["lambda"],
+        saved["standardize"],
+        saved["kkt"],
+        saved["weight"],
+    )

@@ -1,0 +1,1 @@
+"""What happens to the columns before a fit. Whatever learns, learns from training rows."""

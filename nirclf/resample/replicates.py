@@ -1,0 +1,114 @@
+"""Find repeat scans: exact copies, and clearly separated clusters of near-copies."""
+
+import numpy as np
+
+from nirclf.arrays import Floats, Indices
+
+_FEWEST_COLUMNS, _FEWEST_CLUSTERS = 10, 6
+_PROBES, _LARGEST_CLUSTER, _SKETCH = 300, 16, 64
+_COMMON_GAP, _COMMON_SHARE, _RARE_GAP = 2.5, 0.4, 15.0
+_BLOCK_CELLS = 2_000_000
+
+
+def continuous_columns(x: Floats, numeric: Indices) -> Indices:
+    """None unless there are many: in a narrow or discrete table equal rows are ordinary."""
+    sample = np.sort(x[:: max(1, len(x) // 200)][:, numeric], axis=0)
+    distinct = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
+    columns = numeric[distinct >= min(12, max(3, len(sample) / 4))]
+    return columns if len(columns) >= _FEWEST_COLUMNS else columns[:0]
+
+
+def fingerprints(x: Floats) -> Indices:
+    """A hash of each row."""
+    keys = np.random.default_rng(0).integers(1, 2**63, x.shape[1], np.uint64) | np.uint64(1)
+    hashes = np.zeros(len(x), np.uint64)
+    step = max(1, _BLOCK_CELLS // 10 // len(x))
+    for start in range(0, x.shape[1], step):
+        bits = (x[:, start : start + step] + 0.0).view(np.uint64)
+        hashes += ((bits ^ (bits >> np.uint64(29))) * keys[start : start + step]).sum(axis=1)
+    return hashes.view(np.int64)
+
+
+def find_replicates(x: Floats, numeric: Indices, classes: int) -> Indices | None:
+    """A group for each row, or None if every row stands alone."""
+    columns = continuous_columns(x, numeric)
+    if not len(columns):
+        return None
+    _, first, groups = np.unique(fingerprints(x), return_index=True, return_inverse=True)
+    if len(first) >= 2 * _FEWEST_CLUSTERS:
+        points = _sketch(x, first, columns)
+        radius = _copy_radius(points)
+        if radius:
+            clusters = _link(points, radius)
+            sizes = np.bincount(clusters)
+            # A few large clusters are the data's own structure, such as its classes.
+            if len(sizes) >= max(_FEWEST_CLUSTERS, 2 * classes):
+                alone = sizes[clusters] > 2 * _LARGEST_CLUSTER
+                groups = np.where(alone, len(sizes) + np.arange(len(first)), clusters)[groups]
+    groups = np.unique(groups, return_inverse=True)[1]
+    return groups if groups.max() + 1 < len(x) else None
+
+
+def _sketch(x: Floats, rows: Indices, columns: Indices) -> Floats:
+    """The standardised rows, projected at random to few columns, which keeps their distances."""
+    rng = np.random.default_rng(0)
+    points = np.zeros((len(rows), min(len(columns), _SKETCH)))
+    step = max(_SKETCH, _BLOCK_CELLS // len(x))
+    for start in range(0, len(columns), step):
+        block = x[:, columns[start : start + step]][rows]
+        block = np.nan_to_num(block - np.nanmean(block, axis=0), copy=False)
+        block /= np.sqrt(np.einsum("ij,ij->j", block, block)) + 1e-300
+        wide = len(columns) > _SKETCH
+        points += block @ rng.standard_normal((block.shape[1], _SKETCH)) if wide else block
+    return points
+
+
+def _squared_distances(some: Floats, others: Floats) -> Floats:
+    squares = (-2 * some) @ others.T
+    squares += np.einsum("ij,ij->i", others, others)
+    squares += np.einsum("ij,ij->i", some, some)[:, None]
+    return squares
+
+
+def _copy_radius(points: Floats) -> float:
+    """A distance that parts a row's copies from all other rows; 0 if there is no such gap."""
+    probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
+    most = min(_LARGEST_CLUSTER, len(points) // 4)
+    parts = min(len(probes), 1 + len(probes) * len(points) // _BLOCK_CELLS)
+    nearest = np.concatenate([
+        np.sort(np.partition(_squared_distances(points[part], points), most + 1)[:, : most + 2])
+        for part in np.array_split(probes, parts)
+    ])  # fmt: skip
+    nearest = np.sqrt(np.maximum(nearest[:, 1:], 1e-12 * nearest[:, -1:].mean()))
+    gaps = nearest[:, 1:] / nearest[:, :-1]
+    at = np.arange(len(probes)), gaps.argmax(axis=1)
+    gap, inner, outer = gaps[at], nearest[at], nearest[:, 1:][at]
+    # A gap arises by chance now and then, so it must be either the rule or very wide.
+    clustered = gap > _COMMON_GAP
+    if clustered.mean() < _COMMON_SHARE:
+        clustered = (gap > _RARE_GAP) & (_RARE_GAP * inner < np.median(nearest[:, 0]))
+    if not clustered.any():
+        return 0.0
+    inner, outer = inner[clustered], outer[clustered]
+    candidates = np.sqrt(inner * outer)
+    parted = ((inner < candidates[:, None]) & (candidates[:, None] < outer)).sum(axis=1)
+    return float(candidates[parted == parted.max()].max())
+
+
+def _link(points: Floats, radius: float) -> Indices:
+    """Join rows that lie within the radius, looking only at those as close along one axis."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
+    order = np.argsort(along)
+    points, reach = points[order], np.searchsorted(along[order], along[order] + radius, "right")
+    step, pairs = max(16, min(256, _BLOCK_CELLS // len(points))), []
+    for start in range(0, len(points), step):
+        block = points[start : start + step]
+        close = _squared_distances(block, points[start : reach[start + len(block) - 1]]) < radius**2
+        close &= close.sum(axis=1, keepdims=True) <= 4 * _LARGEST_CLUSTER
+        pairs.append(order[start + np.argwhere(close)])
+    edges = np.concatenate(pairs).T
+    graph = coo_array((np.ones(edges.shape[1]), tuple(edges)), (len(points), len(points)))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)

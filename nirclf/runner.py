@@ -1,0 +1,64 @@
+"""Run the independent pieces of a job on threads."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]  # what is running, how much is done, and of how much
+Shared = Any  # a value, or its handle on the cluster
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (loads the second BLAS, which the kernels call)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Our threads go over splits; BLAS's own would compete, and reorder its sums."""
+    limit: AbstractContextManager[Any] = _blas().limit(limits=1)
+    return limit
+
+
+class Runner:
+    def __init__(self, jobs: int | None = 1, progress: Progress | None = None) -> None:
+        self.jobs = jobs or usable_cores()
+        self.progress: Progress = progress or (lambda label, done, total: None)
+
+    def share(self, value: object) -> Shared:
+        return value
+
+    def derive(self, function: Callable[..., object], shared: Shared, *more: object) -> Shared:
+        """Compute once what many tasks will need."""
+        return function(shared, *more)
+
+    def map(
+        self, label: str, function: Callable[..., Result], shared: Shared, items: Sequence[Any]
+    ) -> Iterator[Result]:
+        """function(shared, item) for each item, in order."""
+        self.progress(label, 0, len(items))
+        for done, result in enumerate(self._run(function, shared, items), 1):
+            self.progress(label, done, len(items))
+            yield result
+
+    def _run(
+        self, function: Callable[..., Result], shared: Shared, items: Sequence[Any]
+    ) -> Iterator[Result]:
+        with one_blas_thread():
+            if self.jobs == 1 or len(items) == 1:
+                yield from (function(shared, item) for item in items)
+                return
+            with ThreadPoolExecutor(self.jobs) as pool:
+                yield from pool.map(lambda item: function(shared, item), items)

@@ -1,0 +1,1 @@
+"""Choices made on validation rows: lambda, threshold and pipeline."""
