@@ -1,0 +1,3 @@
+from nirclf.cli.main import main
+
+main()

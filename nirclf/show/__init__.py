@@ -1,0 +1,1 @@
+"""Results as tables, plots, JSON and HTML. Nothing here computes a statistic."""

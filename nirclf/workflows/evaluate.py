@@ -1,0 +1,166 @@
+"""`select-lambda` and `evaluate`."""
+
+from itertools import combinations
+
+import numpy as np
+
+from nirclf.arrays import Floats
+from nirclf.crossfit import REFIT_AIM, Posed, Trial, pose
+from nirclf.errors import InputError
+from nirclf.fit import inference
+from nirclf.fit.comparison import Trace, fit_with
+from nirclf.fit.grid import Ladder
+from nirclf.fit.path import KKT_TOLERANCE, Path
+from nirclf.phrases import quote
+from nirclf.prepare.preparation import pretreat
+from nirclf.runner import Runner, one_blas_thread
+from nirclf.score.scorecard import compare
+from nirclf.selection.choose import Selection, held_out_responses, select_lambda
+from nirclf.workflows.fitting import Fitting, assemble, check_test, score_on
+from nirclf.workflows.results import Evaluation, Run
+from nirclf.workflows.study import Study
+
+
+def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
+    settings = study.settings
+    penalties = ("none",) if settings.lambda_ == 0 else settings.penalty
+    if command == "select-lambda" and "none" in penalties:
+        raise InputError("--penalty none has no lambda to select; use evaluate.")
+    if command == "evaluate":
+        check_test(study)
+    with one_blas_thread():
+        study.warn_of_data("none" in penalties)
+        evaluator = _Evaluator(study, Fitting(command, settings, study.train, runner))
+        runs = [evaluator.run(penalty) for penalty in penalties]
+        best = evaluator.best(runs)
+    comparisons = [
+        compare(one.model.name, one.scorecard.outcome, other.model.name, other.scorecard.outcome)
+        for one, other in combinations(runs, 2)
+        if one.scorecard and other.scorecard
+    ]
+    return Evaluation(
+        command,
+        settings,
+        study.train,
+        study.test,
+        runs,
+        evaluator.fitting.scheme,
+        best,
+        comparisons,
+        study.left_out,
+        study.notes,
+        study.warnings,
+    )
+
+
+class _Evaluator:
+    def __init__(self, study: Study, fitting: Fitting) -> None:
+        self.study, self.fitting, self.settings = study, fitting, study.settings
+        self.source = pretreat(study.train, self.settings.pretreat, bool(self.settings.impute))
+        self.shared = fitting.runner.share(self.source)
+
+    def run(self, penalty: str) -> Run:
+        posed = pose(self.source, self.fitting.recipe(penalty))
+        lambda_ = 0.0 if penalty == "none" else self._fixed_lambda(posed)
+        selection = path = trace = inferred = None
+        if lambda_ is None:
+            selection = self._select(posed)
+            lambda_ = selection.member.lambda_
+        elif penalty == "none":
+            path, inferred = self._fit_unpenalised(posed)
+        if self.settings.solver != "auto":
+            (path, trace), inferred = self._fit_for_comparison(posed, lambda_), None
+        lambdas = np.array([lambda_])
+        if selection and not path:
+            member = selection.member
+        else:
+            member = posed.member(path or posed.fit(lambdas, REFIT_AIM), 0)
+        threshold = self.fitting.threshold(
+            lambda: held_out_responses(
+                self.fitting.validation, self.shared, Trial(posed.recipe, lambdas)
+            )
+        )
+        model = assemble(self.fitting.command, self.study, [member], threshold)
+        return Run(model, selection, score_on(self.study.test, model), inferred, trace)
+
+    def best(self, runs: list[Run]) -> Run | None:
+        """The best on validation, unless lambda is fixed and there was none."""
+        if len(runs) == 1 or not any(run.selection for run in runs):
+            return runs[0] if len(runs) == 1 else None
+
+        def loss(run: Run) -> float:
+            if run.selection:
+                return float(run.selection.curve.loss[run.selection.index])
+            plan = self.fitting.recipe("none"), Ladder.fixed(np.zeros(1))
+            (traced,) = self.fitting.validation.trace("Validating none", self.shared, [plan])
+            return float(traced.curve.loss[0])
+
+        return min(runs, key=loss)
+
+    def _fixed_lambda(self, posed: Posed) -> float | None:
+        if self.settings.c is None:
+            return self.settings.lambda_
+        rows, weights = posed.task.rows, posed.task.weights
+        return 1 / (self.settings.c * float(len(rows) if weights is None else weights[rows].sum()))
+
+    def _user_lambdas(self) -> Floats | None:
+        grid = self.settings.lambda_grid
+        return grid and (np.geomspace if grid.log else np.linspace)(grid.high, grid.low, grid.size)
+
+    def _select(self, posed: Posed) -> Selection:
+        settings, lambdas = self.settings, self._user_lambdas()
+        selection = select_lambda(
+            self.fitting.validation,
+            self.shared,
+            posed,
+            lambdas,
+            settings.rule,
+            settings.max_features,
+            settings.stability,
+        )
+        best, last = selection.indices["min"], len(selection.nonzero) - 1
+        if lambdas is not None and last and (best == last or (best == 0 and selection.nonzero[0])):
+            self.study.warnings.append(
+                f"The best {posed.recipe.penalty} lambda, {lambdas[best]:.4g}, is the "
+                f"{'smallest' if best else 'largest'} of the grid: a better one may lie beyond "
+                "that "
+                "edge. Widen --lambda-grid, or leave it out."
+            )
+        return selection
+
+    def _fit_unpenalised(self, posed: Posed) -> tuple[Path, inference.Inference | None]:
+        if posed.recipe.link in ("ovr", "ovo"):
+            raise InputError("An unpenalised model of several classes needs --multiclass softmax.")
+        names = posed.preparation.names
+        path = inference.fit_unpenalised(posed.task, names)
+        if posed.recipe.balance != "none":
+            self.study.notes.append("Balancing voids the standard errors, so none are given.")
+            return path, None
+        inferred = inference.infer(posed.task, path, names)
+        scale = "the log-odds" if posed.task.classes else "its effect"
+        self.study.warnings.extend(
+            f"{quote(name)} is clearly not linear in {scale}; try transforming it, or add its "
+            "square."
+            for name in inferred.curved
+        )
+        return path, inferred
+
+    def _fit_for_comparison(self, posed: Posed, lambda_: float) -> tuple[Path, Trace]:
+        settings = self.settings
+        path, trace = fit_with(
+            settings.solver,
+            posed.task.problem(),
+            lambda_,
+            settings.iterations,
+            settings.learning_rate,
+            settings.seed,
+        )
+        if not trace.converged:
+            self.study.warnings.append(
+                f"{trace.solver} stopped after {trace.iterations:,} iterations at a KKT residual "
+                "of "
+                f"{path.kkt[0]:.1e}, above the tolerance of "
+                f"{KKT_TOLERANCE if lambda_ else 1e-9:g}; "
+                "--solver auto gives the exact fit."
+            )
+        return path, trace

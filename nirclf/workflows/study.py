@@ -1,0 +1,226 @@
+"""What every fitting command starts from: the training rows, the test rows and the splits."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from nirclf.arrays import Indices
+from nirclf.dataset import Dataset
+from nirclf.errors import InputError
+from nirclf.explore.checks import Checks, Finding
+from nirclf.phrases import count, listing, quote
+from nirclf.read.load import Loaded, cut_target, load
+from nirclf.read.splits_file import read_splits
+from nirclf.resample.replicates import find_replicates
+from nirclf.resample.splits import Sampler, Split, as_splits
+from nirclf.settings.options import Settings
+
+_RANDOM_SPLITS, _VALIDATION_FRACTION, _FOLDS, _MANY_ROWS = 100, 0.3, 10, 2000
+# Each use of the seed has a stream of its own, so that one option cannot disturb another.
+_HOLD_OUT, _VALIDATION, OUTER_FOLDS = range(3)
+
+
+@dataclass(frozen=True)
+class Study:
+    settings: Settings
+    train: Dataset
+    test: Dataset | None
+    left_out: dict[str, str]
+    replicates: Finding
+    is_held_out: bool = False
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.train, self.test)
+
+    def warn_of_data(self, is_unpenalised: bool) -> None:
+        """Add the findings that bear on a fit's result."""
+        checks, settings = self.checks, self.settings
+        if not len(checks.varies):
+            raise InputError("No feature varies among the training rows, so nothing can be fitted.")
+        findings = [self.replicates, checks.duplicate_columns(), checks.giveaways()]
+        if self.train.target.classes:
+            findings.append(checks.rare_classes())
+            if settings.given.isdisjoint({"balance", "threshold", "measure", "weights"}):
+                findings.append(checks.imbalance())
+        if is_unpenalised and not settings.pretreat:
+            findings += [checks.rows_per_feature(True), checks.collinearity(True)]
+        # In a narrow table, far-out rows are just the tails of skewed columns.
+        if self.train.is_spectral:
+            findings.append(checks.outliers())
+        if not self.is_held_out:
+            findings += [checks.repeated_test_rows(), checks.drift()]
+        self.warnings.extend(finding.warning for finding in findings if finding.is_problem)
+
+
+def open_study(settings: Settings, *, for_fitting: bool = True, test_labels: bool = True) -> Study:
+    loaded = _load_beside_solver(settings, test_labels) if for_fitting else load(settings)
+    train, test, notes = loaded.train, loaded.test, []
+    replicates, groups = _find_groups(train, settings)
+    train = replace(train, groups=groups)
+
+    is_held_out = False
+    if test is None and for_fitting:
+        held = np.arange(0)
+        if settings.test_fraction and not settings.splits_file:
+            rng = np.random.default_rng([settings.seed, _HOLD_OUT])
+            held = sampler(train).hold_out(settings.test_fraction, rng, keep=2)
+        is_held_out = bool(len(held))
+        if is_held_out:
+            notes.append(
+                f"No test set was given, so {len(held):,} of the {len(train):,} rows are held out "
+                "as one "
+                f"(--test-fraction {settings.test_fraction:g}, --seed {settings.seed}); "
+                "select-lambda, evaluate and search hold out the same rows."
+            )
+            train, test = train.take(np.delete(np.arange(len(train)), held)), train.take(held)
+            test = test if test_labels else replace(test, y=np.full(len(test), np.nan))
+        else:
+            notes.append("There is no test set: every row is used for training.")
+    elif test and "test_fraction" in settings.given and settings.test_fraction:
+        raise InputError(
+            f"{settings.data} has a test set of its own, so --test-fraction cannot apply."
+        )
+
+    if settings.cut == "median":
+        target = cut_target(train.target.name, float(np.median(train.y)), settings.positive)
+        train = replace(train, y=target.apply_cut(train.y), target=target)
+        test = test and replace(test, y=target.apply_cut(test.y), target=target)
+    if for_fitting:
+        _check_target(train, settings)
+    study = Study(settings, train, test, loaded.left_out, replicates, is_held_out, notes)
+    if test:
+        study.warnings.extend(test.level_warnings(_levels_in_use(train)))
+        if test.groups is not None and not is_held_out and (test.groups >= 0).any():
+            study.warnings.append(
+                f"The {quote(settings.group or '')} of "
+                f"{count(int((test.groups >= 0).sum()), 'test row')} "
+                "is in the training rows too, which flatters the test error."
+            )
+    return study
+
+
+def _load_beside_solver(settings: Settings, test_labels: bool) -> Loaded:
+    """Reading mostly waits, on a file or on a process, so numba starts up meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(load, settings, test_labels)
+        from nirclf.fit.kernels.jit import load_runtime
+
+        if not reading.done():
+            load_runtime()
+        return reading.result()
+
+
+def _find_groups(train: Dataset, settings: Settings) -> tuple[Finding, Indices | None]:
+    if train.groups is not None:
+        return Finding(
+            "Replicates", f"Rows are grouped by {quote(settings.group or '')}."
+        ), train.groups
+    groups, kind = (
+        find_replicates(train.x, train.columns.numeric, len(train.target.classes)),
+        "copies or near-copies",
+    )
+    if train.columns.id_name and train.ids and len(set(train.ids)) < len(train) and all(train.ids):
+        by_id = np.unique(train.ids, return_inverse=True)[1]
+        groups, kind = _merge(by_id, groups), f"repeats of one {quote(train.columns.id_name)}"
+    if groups is None:
+        return Finding("Replicates", "None found."), None
+    sizes = np.bincount(groups)
+    result = (
+        f"{count(int(sizes[sizes > 1].sum()), 'row')} look like replicates: "
+        f"{count(int((sizes > 1).sum()), 'set')} of {kind}."
+    )
+    if settings.splits_file:
+        advice = "--splits-file is followed as given; if it parts them, use --group instead."
+        return Finding("Replicates", result, advice, True), None
+    advice = "Each set stays on one side of every split; name the sample column with --group."
+    return Finding("Replicates", result, advice, True), groups
+
+
+def _merge(groups: Indices, others: Indices | None) -> Indices:
+    """Rows that are together in either grouping."""
+    while others is not None:
+        lowest = np.full(others.max() + 1, len(groups))
+        np.minimum.at(lowest, others, groups)
+        renamed = np.arange(groups.max() + 1)
+        np.minimum.at(renamed, groups, lowest[others])
+        if np.array_equal(renamed[groups], groups):
+            break
+        groups = renamed[groups]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _check_target(train: Dataset, settings: Settings) -> None:
+    name, counts = quote(train.target.name), train.class_counts()
+    weights = np.ones(len(train)) if train.weights is None else train.weights
+    if not counts and len(np.unique(train.y[weights > 0])) < 2:
+        raise InputError(f"{name} does not vary among the training rows.")
+    for code, (label, rows) in enumerate(counts.items()):
+        if rows < 2:
+            raise InputError(
+                f"{name} is {quote(label)} in {count(rows, 'training row')}; a class needs two."
+            )
+        if not weights[train.y == code].any():
+            raise InputError(f"Every training row of {quote(label)} has a weight of 0.")
+    if len(counts) > 2:
+        cure = (
+            f"{name} has {len(counts)}: {listing(counts)}. Choose one against the rest with "
+            "--positive."
+        )
+        if settings.family == "binomial":
+            raise InputError(f"--family binomial is for two classes, but {cure}")
+        if "threshold" in settings.given:
+            raise InputError(f"--threshold is for two classes, but {cure}")
+    elif counts and settings.family == "multinomial":
+        raise InputError(
+            "--family multinomial needs three classes or more, but there are two: "
+            f"{listing(counts)}."
+        )
+
+
+def _levels_in_use(train: Dataset) -> dict[int, set[str]]:
+    return {
+        j: {levels[k] for k in np.flatnonzero(np.bincount(train.x[:, j].astype(np.int64)))}
+        for j, levels in train.columns.levels.items()
+    }
+
+
+def sampler(data: Dataset, stratify: bool = True) -> Sampler:
+    return Sampler(len(data), data.codes if stratify and data.target.classes else None, data.groups)
+
+
+def draw_splits(
+    data: Dataset, settings: Settings, prefer_folds: bool = False
+) -> tuple[list[Split], str]:
+    """The validation splits, and their description."""
+    if settings.splits_file:
+        held_out = read_splits(settings.splits_file, len(data))
+        if data.groups is not None:
+            sizes = np.bincount(data.groups)
+            if any(sizes[np.unique(data.groups[rows])].sum() > len(rows) for rows in held_out):
+                raise InputError(f"{settings.splits_file} parts rows that --group keeps together.")
+        return as_splits(
+            held_out
+        ), f"the {count(len(held_out), 'split')} of {settings.splits_file.name}"
+    draw, rng = (
+        sampler(data, settings.stratify),
+        np.random.default_rng([settings.seed, _VALIDATION]),
+    )
+    is_random = settings.splits or settings.val_fraction
+    if (
+        settings.folds
+        or settings.repeats
+        or (not is_random and (prefer_folds or len(data) > _MANY_ROWS))
+    ):
+        folds, repeats = (
+            settings.folds or max(2, min(_FOLDS, len(draw.sizes))),
+            settings.repeats or 1,
+        )
+        return draw.folds(folds, repeats, rng), f"{repeats} x " * (repeats > 1) + f"{folds} folds"
+    number = settings.splits or _RANDOM_SPLITS
+    splits = draw.random_splits(number, settings.val_fraction or _VALIDATION_FRACTION, rng)
+    return splits, count(number, "random split")
