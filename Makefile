@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+OUT ?= out
+
+.PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search
+
+demo: $(VENV)/.ready
+	$(BIN)/nirclf evaluate --demo
+
+test: $(VENV)/.tools
+	$(BIN)/pytest
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+study: $(VENV)/.ready
+	$(if $(DATA),,$(error Name the data: make study DATA=file.RData))
+	for step in inspect tsne select-lambda evaluate; do \
+	  $(BIN)/nirclf $$step "$(DATA)" --config configs/study.toml --out "$(OUT)/study/$$step" || exit; \
+	done
+
+docs: $(VENV)/.ready
+	$(BIN)/python docs/make_reference.py > docs/commands.md
+
+stress: $(VENV)/.tools
+	NIRCLF_STRESS=5000 NIRCLF_FUZZ=5000 $(BIN)/pytest tests/test_stress.py tests/test_fuzz.py
+
+# The benchmarks need R with glmnet; docs/performance.md explains DATA, SETS and PEERS.
+bench: bench-study bench-shapes
+
+bench-study: $(VENV)/.ready
+	$(BIN)/python -m benchmarks.study $(if $(DATA),"$(DATA)")
+
+bench-shapes: $(VENV)/.ready
+	$(BIN)/python -m benchmarks.shapes $(if $(SETS),--sets "$(SETS)") $(ARGS)
+
+bench-commands: $(VENV)/.ready
+	$(BIN)/python -m benchmarks.commands $(ARGS)
+
+bench-search: $(VENV)/.ready
+	$(if $(SETS),,$(error Name a folder of sets: make bench-search SETS=folder))
+	$(BIN)/python -m benchmarks.search "$(SETS)" $(ARGS)
+
+# The last step compiles the solver, so that no later command has to.
+$(VENV)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/nirclf evaluate --demo --lambda 0.1 > /dev/null
+	touch $@
+
+$(VENV)/.tools: $(VENV)/.ready
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	touch $@

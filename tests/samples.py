@@ -1,0 +1,38 @@
+"""Seeded synthetic data."""
+
+import numpy as np
+import pandas as pd
+
+
+def problem(rows, columns, family="binomial", correlation=0.0, classes=4, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((rows, columns))
+    if correlation:
+        for j in range(1, columns):
+            x[:, j] = correlation * x[:, j - 1] + np.sqrt(1 - correlation**2) * x[:, j]
+    beta = np.zeros((columns, classes))
+    for k in range(classes):
+        used = rng.choice(columns, min(20, columns), replace=False)
+        beta[used, k] = rng.standard_normal(len(used))
+    scores = x @ beta
+    scores *= 2 / scores.std(axis=0)
+    if family == "gaussian":
+        return x, scores[:, 0] + rng.standard_normal(rows)
+    if family == "binomial":
+        return x, 1.0 * (scores[:, 0] + rng.logistic(size=rows) > 0)
+    return x, 1.0 * (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+
+
+def spectra(rows=60, channels=40, classes=2, seed=0):
+    """Peaks whose heights set the label, under scatter; classes=0 gives a measured label."""
+    rng = np.random.default_rng(seed)
+    axis = np.linspace(0, 1, channels)
+    peaks = np.exp(-(((axis - np.linspace(0.1, 0.9, 6)[:, None]) / 0.08) ** 2))
+    amounts = rng.uniform(0.5, 1.5, (rows, len(peaks)))
+    x = 0.1 * amounts @ peaks * rng.uniform(0.8, 1.2, (rows, 1)) + rng.uniform(0.2, 0.4, (rows, 1))
+    table = pd.DataFrame(x + rng.normal(0, 0.002, x.shape), columns=1100 + 2 * np.arange(channels))
+    table.columns = table.columns.astype(str)
+    amount = amounts[:, 1] - amounts[:, 4] + rng.normal(0, 0.1, rows)
+    names = ["Low", "High"] if classes == 2 else list("ABCDEF"[:classes])
+    label = pd.qcut(amount, classes, labels=names).astype(str) if classes else amount
+    return table.round(5).assign(label=label)

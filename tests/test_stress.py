@@ -1,0 +1,51 @@
+"""Awkward random problems. `make stress` runs thousands."""
+
+import os
+
+import numpy as np
+import pytest
+
+import nirclf
+from tests.independent import assert_certified
+from tests.samples import problem
+
+BATCH = 50
+
+
+def awkward(seed):
+    rng = np.random.default_rng(seed)
+    family = rng.choice(["binomial", "binomial", "multinomial", "gaussian"])
+    rows, columns = rng.choice([4, 7, 15, 40, 120, 400]), rng.choice([1, 2, 5, 30, 150, 500])
+    x, y = problem(rows, columns, family, rng.choice([0, 0.9, 0.9999]), rng.integers(3, 6), seed)
+    if rng.random() < 0.4:
+        copies = rng.integers(columns, size=(2, 1 + columns // 3))
+        x[:, copies[0]] = x[:, copies[1]] + rng.choice([0, 1e-12, 1e-8, 1e-4]) * x[:, copies[0]]
+    if rng.random() < 0.2:
+        x = np.round(x) if rng.random() < 0.5 else x**5
+    if family != "gaussian":
+        kind = rng.random()
+        if kind < 0.25:
+            y = 1.0 * (x[:, 0] > np.median(x[:, 0])) * (1 + (family == "multinomial") * (y > 1))
+        elif kind < 0.45:
+            y[4:] = 0
+        y[: 2 + (family == "multinomial")] = np.arange(2 + (family == "multinomial"))
+    else:
+        y = y * 10.0 ** rng.integers(-3, 5)
+    if rng.random() < 0.4:
+        x = (x + rng.choice([0, 30])) * 10 ** rng.uniform(-7, 7, columns)
+    options = {"l1_ratio": rng.choice([0, 1e-6, 1e-3, 0.05, 0.5, 0.99, 1 - 1e-7, 1, 1])}
+    if rng.random() < 0.3:
+        options["weights"] = 10 ** (rng.choice([1, 5]) * rng.uniform(-1, 1, rows))
+    return x, y, str(family), options, rng
+
+
+@pytest.mark.parametrize("batch", range(int(os.environ.get("NIRCLF_STRESS", 300)) // BATCH))
+def test_awkward_problems_are_certified(batch):
+    for seed in range(batch * BATCH, (batch + 1) * BATCH):
+        x, y, family, options, rng = awkward(seed)
+        path = nirclf.fit_path(x, y, family, **options)
+        assert_certified(x, y, path, family, **options)
+        far_down = path.lambdas[0] * 10 ** rng.uniform(-6, -3)
+        assert_certified(
+            x, y, nirclf.fit_path(x, y, family, lambdas=[far_down], **options), family, **options
+        )
