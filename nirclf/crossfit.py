@@ -9,6 +9,7 @@ import numpy as np
 
 from nirclf.arrays import Floats, Indices
 from nirclf.dataset import Dataset
+from nirclf.errors import InputError
 from nirclf.fit.family import Task
 from nirclf.fit.path import KKT_TOLERANCE, Path
 from nirclf.model.model import Member
@@ -102,6 +103,12 @@ def pose(source: Pretreated, recipe: Recipe, split: Split | None = None) -> Pose
     unpenalized = None
     if recipe.unpenalized:
         unpenalized = np.flatnonzero(np.isin(preparation.sources, list(recipe.unpenalized)))
+        if not (recipe.unpenalized - data.columns.levels.keys()) <= set(
+            preparation.sources.tolist()
+        ):
+            raise InputError(
+                "--unpenalized lists a channel that the pre-treatment merges or cuts away."
+            )
     task = Task(
         design if sample.numbers is numbers else preparation.encode(sample.numbers, sample.codes),
         sample.y,
@@ -112,6 +119,7 @@ def pose(source: Pretreated, recipe: Recipe, split: Split | None = None) -> Pose
         sample.weights,
         unpenalized,
         recipe.standardize,
+        recipe.penalty,
     )
     return Posed(source, recipe, rows, preparation, design, task)
 

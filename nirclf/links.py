@@ -29,6 +29,9 @@ def respond(link: str, scores: Floats) -> Floats:
         return scores
     if link == "logistic":
         return sigmoid(np.concatenate([-scores, scores], axis=-2))
+    if link == "indicator":  # PLS-DA predicts each class's 0 or 1, and may overshoot
+        shares = scores.clip(1e-9)
+        return shares / shares.sum(axis=-2, keepdims=True)
     if link == "ovr":
         return softmax(-np.logaddexp(0, -scores))
     if link == "ovo":
@@ -46,4 +49,4 @@ def respond(link: str, scores: Floats) -> Floats:
 def output_names(link: str, classes: tuple[str, ...]) -> tuple[str, ...]:
     if link == "ovo":
         return tuple(f"{classes[b]} vs {classes[a]}" for a, b in class_pairs(len(classes)))
-    return classes if len(classes) > 2 else ("",)
+    return classes if len(classes) > 2 or link == "indicator" else ("",)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from copy import copy
 from functools import cache
 from typing import Any, TypeVar
 
@@ -36,6 +37,11 @@ class Runner:
     def __init__(self, jobs: int | None = 1, progress: Progress | None = None) -> None:
         self.jobs = jobs or usable_cores()
         self.progress: Progress = progress or (lambda label, done, total: None)
+
+    def without_progress(self) -> "Runner":
+        silent = copy(self)
+        silent.progress = Runner().progress
+        return silent
 
     def share(self, value: object) -> Shared:
         return value

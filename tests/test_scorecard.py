@@ -42,10 +42,18 @@ def from_counts(*tn_fp_fn_tp):
 @pytest.mark.parametrize(
     ("counts", "interval", "figures"),
     [
-        ((70, 5, 5, 34), (0.8446, 0.9571), (0.9123, 0.6579, 2.23e-10, 0.8051, 1, 0.8718, 0.9333, 0.8718, 0.9333, 0.9026)),
-        ((73, 2, 3, 36), (0.9006, 0.9856), (0.9561, 0.6579, 1.136e-14, 0.902, 1, 0.9231, 0.9733, 0.9474, 0.9605, 0.9482)),
+        (
+            (70, 5, 5, 34),
+            (0.8446, 0.9571),
+            (0.9123, 0.6579, 2.23e-10, 0.8051, 1, 0.8718, 0.9333, 0.8718, 0.9333, 0.9026),
+        ),
+        (
+            (73, 2, 3, 36),
+            (0.9006, 0.9856),
+            (0.9561, 0.6579, 1.136e-14, 0.902, 1, 0.9231, 0.9733, 0.9474, 0.9605, 0.9482),
+        ),
     ],
-)  # fmt: skip
+)
 def test_published_confusion_tables(counts, interval, figures):
     metrics = Scorecard(from_counts(*counts)).metrics
     assert metrics["accuracy_ci"] == pytest.approx(interval, abs=5e-5)

@@ -138,7 +138,8 @@ def _fit(command: str, settings: Settings) -> int:
 def _deliver_evaluation(result: "Evaluation") -> int:
     from nirclf.model.storage import dump_model
     from nirclf.show.document import evaluation_document
-    from nirclf.show.evaluation import evaluation_blocks, verdict_text
+    from nirclf.show.evaluation import evaluation_blocks
+    from nirclf.show.scores import verdict_text
 
     settings = result.settings
     if settings.save and result.best:

@@ -7,9 +7,10 @@ import numpy as np
 
 from nirclf.arrays import Floats, Indices
 from nirclf.fit.path import KKT_TOLERANCE, Path, PathProblem
+from nirclf.fit.projection import fit_lda, fit_pls
 from nirclf.links import class_pairs
 
-_CERTAIN = 50.0  # log-odds against a class that the training rows lack
+_CERTAIN = 1e6  # log-odds against a class that the training rows lack
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Task:
     weights: Floats | None = None
     unpenalized: Indices | None = None
     scale: bool = True
+    penalty: str = "enet"  # only lda and pls are not the elastic net in some form
 
     def problem(self) -> PathProblem:
         family = {"identity": "gaussian", "logistic": "binomial"}.get(self.link, "multinomial")
@@ -51,17 +53,22 @@ class Task:
             return _side_by_side([part.fit(lambdas, aim) for part in self._binary_parts()])
         present = self._present_classes()
         if len(present) == self.classes:
-            return self.problem().fit(lambdas, aim)
+            closed_form = {"lda": fit_lda, "pls": fit_pls}.get(self.penalty)
+            return (
+                closed_form(self.problem(), lambdas)
+                if closed_form
+                else self.problem().fit(lambdas, aim)
+            )
         outputs = 1 if self.link == "logistic" else self.classes
-        offsets = np.full((len(lambdas), outputs), -_CERTAIN)
+        never, always = (0.0, 1.0) if self.link == "indicator" else (-_CERTAIN, _CERTAIN)
+        offsets = np.full((len(lambdas), outputs), never)
         if len(present) < 2:
-            offsets[:, present[present >= self.classes - outputs] - self.classes] = _CERTAIN
+            offsets[:, present[present >= self.classes - outputs] - self.classes] = always
             nothing = np.zeros((*offsets.shape, 0))
             return Path(lambdas, 0 * lambdas, offsets, nothing, np.arange(0), self.x.shape[1])
         path = self._among(present).fit(lambdas, aim)
         slopes = np.zeros((*offsets.shape, len(path.columns)))
         offsets[:, present], slopes[:, present] = path.offsets, path.slopes
-        offsets[:, np.setdiff1d(range(outputs), present)] = -1e6
         return replace(path, offsets=offsets, slopes=slopes, fitted=None)
 
     def _present_classes(self) -> Indices:

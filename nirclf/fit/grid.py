@@ -22,21 +22,19 @@ class Ladder:
         return cls(np.sort(lambdas)[::-1], len(lambdas))
 
 
-def default_lambdas(lambda_max: float, is_wide: bool, points: int = _POINTS) -> Floats:
+def default_lambdas(lambda_max: float, is_wide: bool) -> Floats:
     """glmnet's grid."""
     # The top is nudged up, so that rounding cannot let a column in.
     top = lambda_max * (1 + 1e-9) if lambda_max > 1e-300 else 1.0
-    return top * np.geomspace(1, 1e-2 if is_wide else 1e-4, points)
+    return top * np.geomspace(1, 1e-2 if is_wide else 1e-4, _POINTS)
 
 
-def automatic_ladder(
-    lambda_max: float, is_wide: bool, l1_ratio: float, points: int = _POINTS
-) -> Ladder:
+def automatic_ladder(lambda_max: float, is_wide: bool, l1_ratio: float) -> Ladder:
     # Ridge's lambda max is a thousand times the lasso's, and nothing happens near it.
     is_ridge = l1_ratio < 0.01
-    first = default_lambdas(lambda_max, is_wide and not is_ridge, points)
+    first = default_lambdas(lambda_max, is_wide and not is_ridge)
     floor = first[0] * (1e-6 if is_ridge else 1e-5)
-    stride = points // 4
+    stride = _POINTS // 4
     decades = round(np.log10(first[-1] / floor))
     rest = np.geomspace(first[-1], floor, decades * stride + 1)[1:]
-    return Ladder(np.concatenate([first, rest]), points, stride)
+    return Ladder(np.concatenate([first, rest]), _POINTS, stride)

@@ -147,7 +147,7 @@ class PathProblem:
         floor = max(1e-12 / max(1.0, self.y_scale), 1e-14)
         limit = np.where(lambdas > 0, np.maximum(KKT_TOLERANCE * scaled, floor), 1e3 * floor)
         # A share of a very large lambda would leave the intercept loose.
-        target = np.maximum(0.9 * aim * np.minimum(scaled, 1.0), 0.5 * floor)
+        target = np.where(lambdas > 0, 0.9 * aim * np.minimum(scaled, 1.0), floor).clip(1e-15)
         return Plan(scaled, scaled, scaled, target, limit)
 
     def fit(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> Path:

@@ -116,7 +116,7 @@ def _solve_in_row_space(problem: Problem, family: int, plan: Plan, start: Floats
     beta[:, :, free] = small.beta[:, :, rows:]
     scores = (dual.T @ kernel).reshape(len(beta), *problem.y.shape) + beta[:, :, free] @ z[free]
     violations = audit(problem, family, plan, beta, scores)
-    failed = np.flatnonzero(~(violations <= plan.limit))
+    failed = np.flatnonzero(~(violations <= np.minimum(plan.limit, 1e-6 * plan.lambdas)))
     for index in failed:
         alone = Plan(*np.array(plan)[:, index : index + 1])
         polished = _solve_directly(problem, family, alone, beta[index])

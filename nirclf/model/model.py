@@ -49,9 +49,8 @@ class Member:
         """The input columns that bear on its predictions."""
         preparation = self.preparation
         used = preparation.sources[self.kept]
-        channels = preparation.columns.channels
-        if preparation.treatments:
-            used = np.concatenate([used[used >= 0], channels])
+        if any(step.rule.name != "range" for step in preparation.treatments):
+            used = np.concatenate([used[used >= 0], preparation.columns.channels])
         return np.unique(used)
 
     def scores(self, x: Floats) -> Floats:

@@ -71,7 +71,7 @@ def _dump_member(member: Member) -> dict[str, Any]:
         "l1_ratio": member.l1_ratio,
         "lambda": member.lambda_,
         "standardize": member.standardize,
-        "kkt": member.kkt,
+        "kkt": None if np.isnan(member.kkt) else member.kkt,
         "weight": member.weight,
         "link": member.link,
         "fill": None if preparation.fill is None else preparation.fill.tolist(),
@@ -165,6 +165,6 @@ def _build_member(saved: dict[str, Any], columns: Columns) -> Member:
         saved["l1_ratio"],
         saved["lambda"],
         saved["standardize"],
-        saved["kkt"],
+        np.nan if saved["kkt"] is None else saved["kkt"],
         saved["weight"],
     )

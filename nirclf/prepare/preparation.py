@@ -45,9 +45,9 @@ class Preparation:
     @cached_property
     def sources(self) -> Indices:
         """The input column behind each prepared one; -1 where channels were merged."""
-        channels = self.columns.channels if self.treatments else self.columns.channels[:0]
-        if any(treatment.rule.name in ("bin", "pca") for treatment in self.treatments):
-            channels = np.full(sum(map(len, self.channel_names)), -1)
+        own = {self.columns.names[j]: j for j in self.columns.channels.tolist()}
+        treated = self.channel_names if self.treatments else ()
+        channels = np.array([own.get(name, -1) for run in treated for name in run], np.int64)
         encoded = [j for j, kept in self.kept_levels.items() for _ in kept]
         return np.concatenate([channels, self.untreated, np.array(encoded, np.int64)])
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nirclf.arrays import Flags, Floats, Indices
+from nirclf.dataset import wavelength
 from nirclf.errors import InputError, RowError
 from nirclf.settings.values import Rule
 
@@ -91,6 +92,7 @@ KINDS = {
     "detrend": Kind(_detrend, lambda degree: degree + 2, by_run=True),
     **{f"sg{d}": Kind(_savitzky_golay(d), lambda window, _: window, by_run=True) for d in range(3)},
     "baseline": Kind(_baseline, lambda stiffness: 5, by_run=True),
+    "range": Kind(lambda spectra, learnt: spectra[:, int(learnt[0, 0]) : int(learnt[0, 1])]),
     "bin": Kind(_bin, by_run=True),
     "pca": Kind(
         lambda spectra, learnt: (spectra - learnt[0]) @ learnt[1:].T, learn=_learn_components
@@ -98,6 +100,23 @@ KINDS = {
 }
 
 Names = tuple[tuple[str, ...], ...]  # of the channels, run by run
+
+
+def positions(names: Names) -> Floats:
+    """Each channel's wavelength; without those, its number from 1."""
+    values = np.array([wavelength(name.partition("..")[0]) for run in names for name in run])
+    return np.arange(1.0, len(values) + 1) if np.isnan(values).any() else values
+
+
+def _bounds(rule: Rule, names: Names) -> Floats:
+    """The first channel in the range, and the first beyond it."""
+    places, (low, high) = positions(names), rule.numbers
+    bounds = np.array([[(places < low).sum(), (places <= high).sum()]], np.float64)
+    if not np.ptp(bounds):
+        raise InputError(
+            f"--pretreat {rule} holds no channel; they run from {places[0]:g} to {places[-1]:g}."
+        )
+    return bounds
 
 
 @dataclass(frozen=True)
@@ -118,6 +137,8 @@ class Treatment:
             raise InputError(
                 f"--pretreat {rule} needs {needed:g} channels, but {where} only {have}."
             )
+        if rule.name == "range":
+            return cls(rule, runs, _bounds(rule, names))
         return cls(rule, runs, kind.learn(spectra[rows], *rule.numbers) if kind.learn else None)
 
     def apply(self, spectra: Floats) -> Floats:
@@ -131,6 +152,13 @@ class Treatment:
     def rename(self, names: Names) -> Names:
         if self.rule.name == "pca":
             return (tuple(f"PC{k + 1}" for k in range(int(self.rule.numbers[0]))),)
+        if self.rule.name == "range" and self.learnt is not None:
+            (first, beyond), starts = self.learnt[0].astype(int), np.cumsum([0, *self.runs[:-1]])
+            parts = (
+                run[max(0, first - at) : max(0, beyond - at)]
+                for run, at in zip(names, starts, strict=True)
+            )
+            return tuple(part for part in parts if part)
         if self.rule.name == "bin":
             width = int(self.rule.numbers[0])
             bins = ([run[at : at + width] for at in range(0, len(run), width)] for run in names)

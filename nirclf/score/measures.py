@@ -33,7 +33,7 @@ def _deviance(link: str, scores: Floats, y: Floats) -> Floats:
 def _brier(link: str, scores: Floats, y: Floats) -> Floats:
     if link == "logistic":
         return (sigmoid(scores[:, 0]) - y) ** 2
-    shares = respond(link, scores)
+    shares = scores if link == "indicator" else respond(link, scores)  # PLS goes by its RMSECV
     errors = shares - (y == np.arange(shares.shape[1])[:, None])
     return np.einsum("lkn,lkn->ln", errors, errors)
 

@@ -1,6 +1,6 @@
 """Choose lambda on the validation splits, and refit on all the training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nirclf.crossfit import REFIT_AIM, Fold, Posed, Trial, crossfit
 from nirclf.errors import InputError
 from nirclf.fit.grid import Ladder, automatic_ladder
 from nirclf.fit.path import Path
+from nirclf.fit.projection import lda_lambdas, pls_lambdas
 from nirclf.links import respond
 from nirclf.model.model import Member
 from nirclf.runner import Shared
@@ -36,12 +37,15 @@ class Selection:
 
     @property
     def kkt(self) -> float:
-        return float(max(self.curve.kkt.max(), self.path.kkt.max()))
+        return float(np.max([self.curve.kkt, self.path.kkt]))
 
 
-def ladder_for(posed: Posed, points: int = 100) -> Ladder:
+def ladder_for(posed: Posed) -> Ladder:
+    if own_grid := {"lda": lda_lambdas, "pls": pls_lambdas}.get(posed.recipe.penalty):
+        # These grids depend on the columns alone.
+        return Ladder.fixed(own_grid(replace(posed.task, link="identity").problem()))
     rows, columns = len(posed.rows), posed.design.shape[1]
-    return automatic_ladder(posed.task.lambda_max(), rows < columns, posed.recipe.l1_ratio, points)
+    return automatic_ladder(posed.task.lambda_max(), rows < columns, posed.recipe.l1_ratio)
 
 
 def select_lambda(

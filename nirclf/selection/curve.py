@@ -100,7 +100,7 @@ def _summarise(
             f"No split holds out enough rows of each class to give the {measure.label}."
         )
     weights = np.array([score.weight for score in scores]) * usable
-    train, validation, squares, kkt = np.nan_to_num(figures).transpose(1, 0, 2)
+    train, validation, squares = np.nan_to_num(figures[:, :3]).transpose(1, 0, 2)
     repeats = partitions(splits, rows)
     if repeats:
         # cv.glmnet's, within each repeat. With under three rows a fold, rows stand in for folds.
@@ -120,7 +120,7 @@ def _summarise(
         variance = validation[usable].var(axis=0) * count / ((count - 1) or np.nan)
         se = np.sqrt(variance * (1 / count + overlap))
     train, validation = (np.average(side, axis=0, weights=weights) for side in (train, validation))
-    return Curve(lambdas, train, validation, se, kkt.max(axis=0), measure)
+    return Curve(lambdas, train, validation, se, np.fmax.reduce(figures[:, 3]), measure)
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class Settings:
     penalty: tuple[str, ...] = _option(
         MODEL,
         "LIST",
-        "l1 (lasso), l2 (ridge), enet or none; several run side by side.",
+        "l1 (lasso), l2 (ridge), enet, lda (shrinkage LDA) or none; several run side by side.",
         each(values.penalty),
         ("l1",),
     )
@@ -136,7 +136,7 @@ class Settings:
         MODEL,
         "LIST",
         "Steps in order, such as snv,sg1:15:2. There are snv, msc, detrend, sg0, "
-        "sg1, sg2, baseline, absorbance, bin:N and pca:K.",
+        "sg1, sg2, baseline, absorbance, range:LO:HI, bin:N and pca:K.",
         values.chain,
         Chain(),
     )

@@ -130,6 +130,8 @@ def _contradictions(settings: Settings) -> Iterator[str]:
     fixed = settings.lambda_ is not None or settings.c is not None
     if settings.save and len(settings.penalty) > 1 and fixed:
         yield "--save needs one --penalty when lambda is fixed: no validation says which is best."
+    if settings.nested and settings.splits_file:
+        yield "--nested cannot follow --splits-file, which counts the rows of the whole table."
     if settings.row and not (settings.data or settings.demo):
         yield "--row needs DATA to take the row from."
     if [str(file) for file in input_files(settings)].count("-") > 1:
@@ -142,11 +144,11 @@ def input_files(settings: Settings) -> list[Path]:
 
 
 def as_plain(settings: Settings) -> dict[str, Any]:
-    """The settings that differ from the defaults and bear on the result, as config entries."""
+    """The settings that were chosen and bear on the result, as config entries."""
     plain: dict[str, Any] = {}
     for key, name in _KEYS.items():
         value = getattr(settings, name)
-        is_default = value == getattr(DEFAULTS, name) and name not in ("seed", "penalty")
+        is_default = value == getattr(DEFAULTS, name) and name not in settings.given
         if is_default or value is None or OPTIONS[name].group in (OUTPUT, RUNNING):
             continue
         if OPTIONS[name].repeatable:
@@ -160,11 +162,7 @@ def command_line(command: str, settings: Settings) -> str:
     """A command that gives the same result, with no config file."""
     plain = as_plain(settings)
     words = ["nirclf", command, *(plain.pop(key) for key in ("model", "data") if key in plain)]
-    if command == "score" or (command == "search" and "penalty" not in settings.given):
-        del plain["penalty"]
     for key, value in plain.items():
-        if key == "seed" and not value:
-            continue
         if isinstance(value, bool):
             words.append(f"--{key}" if value else f"--no-{key}")
         elif isinstance(value, list):

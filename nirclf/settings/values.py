@@ -112,7 +112,7 @@ def each(parse: Callable[[str], object]) -> Callable[[str], list[object]]:
 
 positive = bounded(0, above=True)
 probability = bounded(0, 1, above=True, below=True)
-penalty = choice("l1", "l2", "enet", "none", lasso="l1", ridge="l2", elasticnet="enet")
+penalty = choice("l1", "l2", "enet", "lda", "none", lasso="l1", ridge="l2", elasticnet="enet")
 
 
 def grid(text: str) -> Grid:
@@ -169,6 +169,7 @@ _STEPS: dict[str, list[tuple[Callable[[str], float], float]]] = {
     "sg1": [(_WINDOW, 15), (_DEGREE, 2)],
     "sg2": [(_WINDOW, 15), (_DEGREE, 2)],
     "baseline": [(positive, 1e5)],
+    "range": [(number, math.nan), (number, math.nan)],
     "bin": [(whole(2, 100_000), 4)],
     "pca": [(whole(1, 100_000), 10)],
 }
@@ -182,6 +183,8 @@ def step(text: str) -> Rule:
         raise ValueError(f"at most {len(expected)} numbers after {name}")
     numbers = [parse(part) for (parse, _), part in zip(expected, parts, strict=False)]
     numbers += [default for _, default in expected[len(parts) :]]
+    if name == "range" and not numbers[0] < numbers[1]:
+        raise ValueError("range:LOW:HIGH, in wavelengths or channel numbers")
     if name.startswith("sg") and not (numbers[0] % 2 and int(name[2]) <= numbers[1] < numbers[0]):
         raise ValueError(
             f"{name}:WINDOW:DEGREE, with an odd window and {name[2]} <= degree < window"

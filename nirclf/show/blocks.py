@@ -14,6 +14,7 @@ _PENALTIES = {
     "enet": "Elastic net",
     "none": "Unpenalised",
     "average": "Averaged model",
+    "lda": "Shrinkage LDA",
     "pls": "PLS",
 }
 

@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from nirclf.score.scorecard import Scorecard
     from nirclf.selection.choose import Selection
     from nirclf.workflows.explore import Inspection, Maps
-    from nirclf.workflows.results import Evaluation, Run
+    from nirclf.workflows.results import Evaluation, Run, SearchSummary
     from nirclf.workflows.saved import Explanation
-    from nirclf.workflows.search import SearchSummary
 
 Document = dict[str, Any]
 
@@ -176,7 +175,7 @@ def _model(model: Model, describe: Any = _member) -> Document:
         {"penalty": one.penalty, "weight": one.weight, **describe(model, one)}
         for one in model.members
     ]
-    worst = max(member.kkt for member in model.members)
+    worst = np.fmax.reduce([member.kkt for member in model.members])
     return {"members": members, "nonzero": len(model.needs), "kkt": worst, **threshold}
 
 
@@ -227,7 +226,35 @@ def _test(model: Model, scorecard: "Scorecard") -> Document:
 
 
 def _search(search: "SearchSummary", result: "Evaluation") -> Document:
-    raise NotImplementedError
+    used, baseline = len(result.runs[0].model.members), search.baseline
+    pls = baseline.model.members[0]
+    return {
+        "leaderboard": [
+            {
+                "rank": rank,
+                "pretreat": str(one.chain),
+                "penalty": one.recipe.penalty,
+                "standardize": one.recipe.standardize,
+                "lambda": one.lambda_,
+                "measure": one.curve.measure.name,
+                "validation": one.validation,
+                "se": one.se,
+                "in_model": rank <= used,
+                "command": f"{search.command} {one.options}",
+            }
+            for rank, one in enumerate(search.ranked, 1)
+        ],
+        "baseline": {
+            "method": "PLS-DA" if baseline.model.classes else "PLS",
+            "pretreat": pls.pretreat,
+            "standardize": pls.standardize,
+            "components": round(1 / pls.lambda_),
+            "rmsecv": search.rmsecv,
+            "test": baseline.scorecard and _test(baseline.model, baseline.scorecard),
+        },
+        "nested": search.nested
+        and {"folds": result.settings.nested, **_test(baseline.model, search.nested)},
+    }
 
 
 def explanation_document(explanation: "Explanation") -> Document:

@@ -10,7 +10,8 @@ from nirclf import __version__
 from nirclf.phrases import quote
 from nirclf.settings.resolve import command_line
 from nirclf.show.blocks import Line, Sketch, penalty_title
-from nirclf.show.evaluation import evaluation_blocks, headline, verdict_text
+from nirclf.show.evaluation import evaluation_blocks
+from nirclf.show.scores import headline, verdict_text
 from nirclf.workflows.results import Evaluation
 
 _MODELS = {
@@ -61,6 +62,8 @@ def _verdict(result: Evaluation) -> Iterator[Line]:
 def _method(result: Evaluation) -> Iterator[str]:
     settings, model = result.settings, result.runs[0].model
     yield f"{_MODELS[model.members[0].link]}, with glmnet's objective and scale of lambda."
+    if any(member.penalty == "lda" for run in result.runs for member in run.model.members):
+        yield "An lda model has the same form, but is fitted as shrinkage discriminant analysis."
     if result.command == "score":
         yield (
             "The saved model was applied unchanged. It was made by: "

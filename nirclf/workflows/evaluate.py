@@ -26,6 +26,8 @@ def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
     penalties = ("none",) if settings.lambda_ == 0 else settings.penalty
     if command == "select-lambda" and "none" in penalties:
         raise InputError("--penalty none has no lambda to select; use evaluate.")
+    if "lda" in penalties and (settings.c or settings.solver != "auto" or settings.max_features):
+        raise InputError("--penalty lda takes none of --C, --solver and --max-features.")
     if command == "evaluate":
         check_test(study)
     with one_blas_thread():
@@ -38,19 +40,7 @@ def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
         for one, other in combinations(runs, 2)
         if one.scorecard and other.scorecard
     ]
-    return Evaluation(
-        command,
-        settings,
-        study.train,
-        study.test,
-        runs,
-        evaluator.fitting.scheme,
-        best,
-        comparisons,
-        study.left_out,
-        study.notes,
-        study.warnings,
-    )
+    return evaluator.fitting.result(study, runs, best, comparisons)
 
 
 class _Evaluator:

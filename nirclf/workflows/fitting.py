@@ -19,10 +19,11 @@ from nirclf.resample.splits import Split
 from nirclf.runner import Runner
 from nirclf.score.curves import Sweep
 from nirclf.score.measures import MEASURES
-from nirclf.score.scorecard import Scorecard, check_gates
+from nirclf.score.scorecard import Comparison, Scorecard, check_gates
 from nirclf.selection.curve import Validation
 from nirclf.settings.options import Settings
 from nirclf.settings.resolve import as_plain, command_line
+from nirclf.workflows.results import Evaluation, Run
 from nirclf.workflows.study import Study, draw_splits
 
 
@@ -56,9 +57,8 @@ class Fitting:
         free = select_columns(self.train.columns.names, settings.unpenalized, "--unpenalized")
         if len(free) == len(self.train.columns.names):
             raise InputError("--unpenalized lists every column; use --penalty none.")
-        merges = any(rule.name in ("bin", "pca") for rule in settings.pretreat)
-        if merges and np.isin(free, self.train.columns.channels).any():
-            raise InputError("--unpenalized lists a channel that --pretreat merges with others.")
+        if penalty == "lda" and (free or not classes):
+            raise InputError("--penalty lda is for classes, and cannot leave a column unpenalised.")
         return replace(
             Recipe.of(link, penalty, settings.l1_ratio, settings.standardize),
             unpenalized=frozenset(() if penalty == "none" else free),
@@ -74,6 +74,23 @@ class Fitting:
         rows, train = np.concatenate([split.held_out for split in self.splits[0]]), self.train
         weights = None if train.weights is None else train.weights[rows]
         return Sweep.of(held_out_responses()[1], train.y[rows], weights).tune(rule)
+
+    def result(
+        self, study: Study, runs: list[Run], best: Run | None, comparisons: list[Comparison]
+    ) -> Evaluation:
+        return Evaluation(
+            self.command,
+            self.settings,
+            study.train,
+            study.test,
+            runs,
+            self.scheme,
+            best,
+            comparisons,
+            study.left_out,
+            study.notes,
+            study.warnings,
+        )
 
 
 def check_test(study: Study) -> None:

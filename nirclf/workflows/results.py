@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # `score` must not load the solver
     from nirclf.fit.comparison import Trace
     from nirclf.fit.inference import Inference
     from nirclf.selection.choose import Selection
-    from nirclf.workflows.search import SearchSummary
+    from nirclf.selection.search import Candidate
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,15 @@ class Run:
     scorecard: Scorecard | None = None
     inference: "Inference | None" = None
     trace: "Trace | None" = None
+
+
+@dataclass(frozen=True)
+class SearchSummary:
+    ranked: "list[Candidate]"
+    command: str  # reproduces any of them, once that one's options are added
+    baseline: Run
+    rmsecv: float  # of the baseline
+    nested: Scorecard | None
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Evaluation:
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    search: "SearchSummary | None" = None
+    search: SearchSummary | None = None
 
     @property
     def verdicts(self) -> list[Verdict]:
