@@ -31,7 +31,8 @@ def kkt_residuals(
     worst = []
     for lambda_, intercept, beta in zip(lambdas, intercepts, coefficients, strict=True):
         beta = np.atleast_2d(beta)
-        scores = (np.atleast_1d(intercept) + beta @ mean)[:, None] + beta @ centred.T
+        at_mean = (intercept + beta @ mean.astype(np.longdouble)).astype(float)
+        scores = at_mean[:, None] + beta @ centred.T
         if family == "gaussian":
             errors = scores - y
         elif family == "binomial":

@@ -186,9 +186,11 @@ class PathProblem:
         columns = solution.columns[:-1]
         slopes = solution.beta[:, :, :-1] * (self.y_scale / self.scales[columns])
         offsets = self.y_centre + self.y_scale * solution.beta[:, :, -1]
-        offsets -= (slopes.reshape(offsets.size, len(columns)) @ self.centres[columns]).reshape(
-            offsets.shape
-        )
+        flat, centres = slopes.reshape(offsets.size, len(columns)), self.centres[columns]
+        # Near-duplicate columns can have huge coefficients that cancel, in the intercept too.
+        if np.abs(flat[-1]) @ np.abs(centres) > 1e4 * self.y_scale:
+            centres = centres.astype(np.longdouble)
+        offsets -= (flat @ centres).reshape(offsets.shape)
         if self.family == MULTINOMIAL:
             offsets -= offsets.mean(axis=1, keepdims=True)
         kkt = self.y_scale * solution.violations / np.where(lambdas > 0, lambdas, 1.0)

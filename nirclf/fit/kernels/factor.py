@@ -159,7 +159,10 @@ def extend(problem: Problem, factor: Factor, status: Status, members: Indices) -
             own = status.curvature * problem.norms[j] * problem.norms[j] + 1e-300
             # Woodbury divides by D, so there it cannot be as small.
             floor = 1e4 * status.damping if status.form == DUAL else status.damping
-            share = 1.0 if status.form == DIAGONAL else floor
+            # Softmax ignores a shift of all classes at once; this pins the first one's.
+            is_free = problem.lasso[j] == 0.0 and problem.ridge[j] == 0.0
+            is_pinned = status.family == MULTINOMIAL and is_free and variable == j
+            share = 1.0 if status.form == DIAGONAL or is_pinned else floor
             factor.diagonal[variable] = status.factor_l2 * problem.ridge[j] + share * own
         factor.info[0] = 0
         if status.form == PRIMAL:

@@ -2,6 +2,7 @@
 
 import math
 
+import numba
 import numpy as np
 
 from nirclf.arrays import Floats, Indices
@@ -20,6 +21,11 @@ def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple
     _gather(flat, rows * row_step, column_step, weights, scale, z, moments)
     z[-1], moments[:, -1] = 1.0, (0.0, 1.0, math.sqrt(len(rows)))
     return z, moments
+
+
+@numba.njit(nogil=True)  # without the kernels' licence to reorder sums, which would undo it
+def _difference(left: float, right: float) -> float:
+    return left - right
 
 
 @kernel
@@ -43,6 +49,9 @@ def _gather(
             column, mean, variance, squares = z[j], 0.0, 0.0, 0.0
             for i in range(count):
                 mean += weights[i] * column[i]
+            # Centre on exactly the number that is reported, rounding and all.
+            moments[0, j] = mean + flat[j * step + rows[0]]
+            mean = _difference(moments[0, j], flat[j * step + rows[0]])
             for i in range(count):
                 square = (column[i] - mean) * (column[i] - mean)
                 variance += weights[i] * square
@@ -51,6 +60,5 @@ def _gather(
             inverse = 1.0 / divisor
             for i in range(count):
                 column[i] = (column[i] - mean) * inverse
-            moments[0, j] = mean + flat[j * step + rows[0]]
             moments[1, j] = divisor
             moments[2, j] = math.sqrt(squares) * inverse
