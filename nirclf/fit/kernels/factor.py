@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from nirclf.arrays import Floats, Indices
-from nirclf.fit.kernels.jit import dgemm, dpotrf, dsyrk, dtrsm, helper, inlined
+from nirclf.fit.kernels.jit import dpotrf, dsyrk, dtrsm, helper, inlined
 from nirclf.fit.kernels.loss import (
     TO_ROWS,
     TO_VARIABLES,
@@ -29,6 +29,8 @@ from nirclf.fit.kernels.state import (
     DIAGONAL,
     DUAL,
     MULTINOMIAL,
+    PANEL_DEPTH,
+    PANEL_WIDTH,
     PRIMAL,
     Factor,
     Problem,
@@ -62,24 +64,15 @@ def freeze(problem: Problem, factor: Factor, status: Status, means: Floats) -> N
 
 
 @helper
-def _weigh(
-    z: Floats, frozen: Floats, variable: int, output: int, low: int, scale: float, out: Floats
-) -> None:
-    """One stretch of the variable's row of B."""
-    k, j = divmod(variable, len(z))
-    column, spread, shift = z[j, low:], frozen[0, output, low:], frozen[1, k, low:]
-    own = 1.0 if k == output else 0.0
-    for i in range(len(out)):
-        out[i] = scale * column[i] * spread[i] * (own - shift[i])
-
-
-@helper
 def _dual_row(z: Floats, factor: Factor, variable: int, out: Floats) -> None:
     """The variable's row of D^-1/2 B."""
-    rows, scale = z.shape[1], 1.0 / math.sqrt(factor.diagonal[variable])
+    k, j = divmod(variable, len(z))
+    column, shift, scale = z[j], factor.frozen[1, k], 1.0 / math.sqrt(factor.diagonal[variable])
     for output in range(factor.frozen.shape[1]):
-        stretch = out[output * rows : (output + 1) * rows]
-        _weigh(z, factor.frozen, variable, output, ZERO, scale, stretch)
+        stretch, spread = out[output * len(column) :], factor.frozen[0, output]
+        own = 1.0 * (k == output)
+        for i in range(len(column)):
+            stretch[i] = scale * column[i] * spread[i] * (own - shift[i])
 
 
 @helper
@@ -101,23 +94,61 @@ def _rank_one(upper: Floats, vector: Floats, first: int, order: int, sign: float
     return True
 
 
+@helper
+def _add_products(columns: Any, weighted: Floats, rows: Any, count: int, depth: int) -> None:
+    """rows[i][b] += columns[i] . weighted[b], four by two so that the sums stay in registers."""
+    p, q, r, s = columns
+    for b in range(0, count, 2):
+        u, v = weighted[b * depth :], weighted[(b + 1) * depth :]
+        pu = qu = ru = su = pv = qv = rv = sv = 0.0
+        for i in range(depth):
+            pu, qu, ru, su = pu + p[i] * u[i], qu + q[i] * u[i], ru + r[i] * u[i], su + s[i] * u[i]
+            pv, qv, rv, sv = pv + p[i] * v[i], qv + q[i] * v[i], rv + r[i] * v[i], sv + s[i] * v[i]
+        for at in range(4):
+            rows[at][b] += (pu, qu, ru, su)[at]
+            if b + 1 < count:
+                rows[at][b + 1] += (pv, qv, rv, sv)[at]
+
+
+@helper
+def _fill_hessian(z: Floats, factor: Factor, members: Indices, first: int, last: int) -> None:
+    """These members' columns of the Hessian. BLAS would first copy every other member's data."""
+    upper, spread, shift, columns = factor.upper, factor.frozen[0], factor.frozen[1], len(z)
+    for a in range(last):
+        for b in range(first, last):
+            upper[a, b] = 0.0
+    for low in range(0, z.shape[1], PANEL_DEPTH):
+        depth = min(PANEL_DEPTH, z.shape[1] - low)
+        for k in range(len(spread)):
+            root = spread[k, low:]
+            for b in range(first, last):
+                output, j = divmod(members[b], columns)
+                column, other, own = z[j, low:], shift[output, low:], 1.0 * (output == k)
+                weighted = factor.buffer[(b - first) * depth :]
+                for i in range(depth):
+                    weighted[i] = column[i] * root[i] * root[i] * (own - other[i])
+            spare = factor.buffer[(PANEL_WIDTH + 1) * depth :]
+            p = q = r = s = z[0, low:]
+            to_p = to_q = to_r = to_s = spare
+            waiting = 0
+            for a in range(last):
+                if 0 <= members[a] - k * columns < columns:
+                    p, q, r, s = z[members[a] - k * columns, low:], p, q, r
+                    to_p, to_q, to_r, to_s = upper[a, first:], to_p, to_q, to_r
+                    waiting += 1
+                if waiting == 4 or (waiting and a == last - 1):
+                    targets = to_p, to_q, to_r, to_s
+                    _add_products((p, q, r, s), factor.buffer, targets, last - first, depth)
+                    to_p = to_q = to_r = to_s = spare
+                    waiting = 0
+
+
 @inlined
 def _extend_primal(z: Floats, factor: Factor, members: Indices, old: int) -> None:
-    upper, buffer, stride = factor.upper, factor.buffer, len(factor.upper)
-    new, rows = len(members) - old, z.shape[1]
+    upper, stride, new = factor.upper, len(factor.upper), len(members) - old
     corner, side = upper[old, old:], upper[0, old:]
-    kept = 0.0
-    for output in range(factor.frozen.shape[1]):
-        for low in range(0, rows, 256):
-            depth = min(256, rows - low)
-            for a in range(len(members)):
-                stretch = buffer[a * depth : (a + 1) * depth]
-                _weigh(z, factor.frozen, members[a], output, low, 1.0, stretch)
-            added = buffer[old * depth :]
-            dsyrk(_LOWER, _TRANSPOSED, new, depth, 1.0, added, depth, kept, corner, stride)
-            dgemm(_TRANSPOSED, _PLAIN, new, old, depth, 1.0, added, depth, buffer, depth, kept,
-                  side, stride)  # fmt: skip
-            kept = 1.0
+    for first in range(old, len(members), PANEL_WIDTH):
+        _fill_hessian(z, factor, members, first, min(len(members), first + PANEL_WIDTH))
     for a in range(old, len(members)):
         upper[a, a] += factor.diagonal[members[a]]
     if old:

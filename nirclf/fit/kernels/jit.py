@@ -96,7 +96,6 @@ def _fortran(library: str, name: str) -> Callable[..., None]:
     return cast(Callable[..., None], intrinsic(declare))
 
 
-dgemm = _fortran("cython_blas", "dgemm")
 dsyrk = _fortran("cython_blas", "dsyrk")
 dtrsm = _fortran("cython_blas", "dtrsm")
 dpotrf = _fortran("cython_lapack", "dpotrf")

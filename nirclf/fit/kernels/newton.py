@@ -10,6 +10,7 @@ from nirclf.fit.kernels.jit import helper, kernel
 from nirclf.fit.kernels.loss import add_scaled, column_of, evaluate
 from nirclf.fit.kernels.screen import admit, check_outsiders
 from nirclf.fit.kernels.state import (
+    DIAGONAL,
     EXTRAPOLATION_POINTS,
     PRIMAL,
     Factor,
@@ -31,16 +32,18 @@ from nirclf.fit.kernels.step import (
 
 _MAX_STEPS = 2000
 _STRICT_AFTER = 100
+_DIGITS_A_STEP = 3.0  # what a fresh factor gains
 
 
 @helper
-def _refresh_cost(rows: int, outputs: int, members: int) -> float:
-    """What a fresh factor costs, in passes over the members' columns."""
+def _costs(rows: int, outputs: int, members: int) -> tuple[float, float, float]:
+    """In multiplications from cache: a step without a factor, a step with one, and a refresh."""
     depth = rows * outputs
     order = min(members, depth)
-    products = order * (depth * members / 2 + order * order / 3)
-    one_pass = 2 * rows * members + order * order + 30 * depth + 2000
-    return (products / 3 + 3 * depth * members + 6000) / one_pass
+    plain = 2.0 * rows * members + 30 * depth + 30 * members + 2000
+    forming = members * (rows * members if members < 1.25 * depth else depth * depth) / 2
+    refresh = (forming + order * order * order / 5) / 3 + depth * members + 6000
+    return plain, plain + order * order * (1 + (order > 500)), refresh
 
 
 @helper
@@ -124,7 +127,8 @@ def solve_path(
                 inside = measure_slopes(problem, point, status, status.members, slope)
 
             # Refresh once the work lost to a stale factor would have paid for a fresh one.
-            if status.waste > _refresh_cost(rows, outputs, status.members):
+            plain, factored, refresh = _costs(rows, outputs, status.members)
+            if status.waste > refresh:
                 freeze(problem, factor, status, point.rows[1])
                 status.form = PRIMAL
             before, passes, count = inside, status.passes, status.members
@@ -132,8 +136,9 @@ def solve_path(
             propose_step(problem, point, factor, search, status)
             inside = search_line(problem, point, search, status, count, step > _STRICT_AFTER)
             if inside > target:
-                digits_gained = max(0.0, math.log10(before / inside))
-                status.waste += max(0.0, status.passes - passes - digits_gained / 3)
+                spent = (status.passes - passes) * (plain if status.form == DIAGONAL else factored)
+                digits = max(0.0, math.log10(before / inside))
+                status.waste = max(0.0, status.waste + spent - factored * digits / _DIGITS_A_STEP)
 
         if violations[index] > limit:
             return

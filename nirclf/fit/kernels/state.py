@@ -12,6 +12,7 @@ from nirclf.arrays import Floats, Indices
 
 GAUSSIAN, BINOMIAL, MULTINOMIAL = range(3)
 DIAGONAL, PRIMAL, DUAL = range(3)
+PANEL_WIDTH, PANEL_DEPTH = 32, 768  # the Hessian is formed in pieces that fit the cache
 SECANT_PAIRS = 8
 EXTRAPOLATION_POINTS = 5
 
@@ -92,7 +93,7 @@ def allocate(problem: Problem, start: Floats) -> tuple[Point, Factor, Screen, Se
         np.empty((order, order)),
         np.zeros((3, outputs, rows)),
         np.empty(variables),
-        np.empty(order * min(rows, 256)),
+        np.zeros(max(order * min(rows, 256), (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows, PANEL_DEPTH)))),
         np.zeros(1, np.int32),
     )
     screen = Screen(
