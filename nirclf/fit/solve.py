@@ -7,7 +7,7 @@ from scipy.linalg import solve_triangular
 
 from nirclf.arrays import Floats, Indices
 from nirclf.fit.kernels.newton import solve_path
-from nirclf.fit.kernels.state import BINOMIAL, GAUSSIAN, STATUS, Problem, allocate
+from nirclf.fit.kernels.state import BINOMIAL, GAUSSIAN, STATUS, Problem, aligned, allocate, with_padding
 from nirclf.links import sigmoid, softmax
 
 
@@ -62,13 +62,15 @@ def _solve_directly(problem: Problem, family: int, plan: Plan, start: Floats) ->
     solved, violations = np.zeros((count, start.size)), np.full(count, np.inf)
     used = np.zeros(len(problem.z), bool)
     used[-1] = True
+    problem = problem._replace(z=with_padding(problem.z))
     solve_path(problem, *allocate(problem, start), status, np.array(plan), solved, used, violations)
     beta = solved.reshape(count, *start.shape)
     return Solution(np.flatnonzero(used), beta if used.all() else beta[:, :, used], violations)
 
 
-def _with_columns(z: Floats, y: Floats, weights: Floats, lasso: Floats, ridge: Floats) -> Problem:
-    z = np.ascontiguousarray(z)
+def _with_columns(columns: Floats, y: Floats, weights: Floats, lasso: Floats, ridge: Floats) -> Problem:
+    z = aligned(*columns.shape)
+    z[:] = columns
     return Problem(z, y, weights, lasso, ridge, np.sqrt(np.einsum("ji,ji->j", z, z)))
 
 

@@ -48,7 +48,7 @@ def freeze(problem: Problem, factor: Factor, status: Status, means: Floats) -> N
     """Take the curvature at these fitted means, and empty the factor."""
     total = 0.0
     for k in range(len(means)):
-        for i in range(means.shape[1]):
+        for i in range(len(problem.weights)):
             mean, variance = means[k, i], 1.0
             if status.family == BINOMIAL:
                 variance = mean * (1.0 - mean)
@@ -57,7 +57,7 @@ def freeze(problem: Problem, factor: Factor, status: Status, means: Floats) -> N
             variance = problem.weights[i] * max(variance, _MINIMUM_CURVATURE)
             factor.frozen[0, k, i] = math.sqrt(variance)
             total += variance * (1.0 - factor.frozen[1, k, i])
-    status.curvature = total / means.size + 1e-300
+    status.curvature = total / problem.y.size + 1e-300
     status.factor_l2, status.damping, status.gain = status.l2, _DAMPING, 1.0
     status.factored = status.pairs = 0
     status.waste = 0.0
@@ -69,9 +69,9 @@ def _dual_row(z: Floats, factor: Factor, variable: int, out: Floats) -> None:
     k, j = divmod(variable, len(z))
     column, shift, scale = z[j], factor.frozen[1, k], 1.0 / math.sqrt(factor.diagonal[variable])
     for output in range(factor.frozen.shape[1]):
-        stretch, spread = out[output * len(column) :], factor.frozen[0, output]
+        stretch, spread = out[output * len(shift) :], factor.frozen[0, output]
         own = 1.0 * (k == output)
-        for i in range(len(column)):
+        for i in range(len(shift)):
             stretch[i] = scale * column[i] * spread[i] * (own - shift[i])
 
 
@@ -117,8 +117,8 @@ def _fill_hessian(z: Floats, factor: Factor, members: Indices, first: int, last:
     for a in range(last):
         for b in range(first, last):
             upper[a, b] = 0.0
-    for low in range(0, z.shape[1], PANEL_DEPTH):
-        depth = min(PANEL_DEPTH, z.shape[1] - low)
+    for low in range(0, spread.shape[1], PANEL_DEPTH):
+        depth = min(PANEL_DEPTH, spread.shape[1] - low)
         for k in range(len(spread)):
             root = spread[k, low:]
             for b in range(first, last):

@@ -135,7 +135,7 @@ def evaluate(problem: Problem, point: Point, family: int, count: int) -> bool:
     """
     outputs, rows = problem.y.shape
     members, means, residuals = point.members[:count], point.rows[1], point.rows[2]
-    block = max(512, _CACHED_VALUES // count)
+    block = max(2048, _CACHED_VALUES // count)
     leaps = 0
     for variable in members:
         point.gradient[variable] = 0.0

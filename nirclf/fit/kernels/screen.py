@@ -20,7 +20,7 @@ def check_outsiders(
     exactly zero and the column is not read. Both are measured in units of the penalty, since
     they shrink with it along the path.
     """
-    columns, rows = problem.z.shape
+    columns, rows = len(problem.z), len(problem.weights)
     residuals = point.rows[2]
     if everywhere:
         unit = 1.0 / status.l1 if status.l1 > 0.0 else 1.0

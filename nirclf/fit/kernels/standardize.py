@@ -7,6 +7,7 @@ import numpy as np
 
 from nirclf.arrays import Floats, Indices
 from nirclf.fit.kernels.jit import kernel
+from nirclf.fit.kernels.state import aligned, with_padding
 
 
 def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple[Floats, Floats]:
@@ -17,8 +18,8 @@ def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple
     flat = x.ravel("K").view()
     flat.flags.writeable = False
     row_step, column_step = (x.shape[1], 1) if x.flags.c_contiguous else (1, len(x))
-    z, moments = np.empty((x.shape[1] + 1, len(rows))), np.empty((3, x.shape[1] + 1))
-    _gather(flat, rows * row_step, column_step, weights, scale, z, moments)
+    z, moments = aligned(x.shape[1] + 1, len(rows)), np.empty((3, x.shape[1] + 1))
+    _gather(flat, rows * row_step, column_step, weights, scale, with_padding(z), moments)
     z[-1], moments[:, -1] = 1.0, (0.0, 1.0, math.sqrt(len(rows)))
     return z, moments
 

@@ -78,16 +78,33 @@ class Search(NamedTuple):
     history: Floats  # (EXTRAPOLATION_POINTS, variables): the members' latest solutions
 
 
+def aligned(count: int, length: int) -> Floats:
+    """A blank whose rows start on a cache line, since loads that straddle two are slower."""
+    stride = -(-length // 8) * 8
+    memory = np.empty(count * stride + 8)
+    first = -memory.ctypes.data % 64 // 8
+    return memory[first : first + count * stride].reshape(count, stride)[:, :length]
+
+
+def with_padding(matrix: Floats) -> Floats:
+    """The contiguous array that kernels take; they never read an aligned row's padding."""
+    if matrix.flags.c_contiguous:
+        return matrix
+    return np.lib.stride_tricks.as_strided(matrix, (len(matrix), matrix.strides[0] // 8))
+
+
 def allocate(problem: Problem, start: Floats) -> tuple[Point, Factor, Screen, Search]:
     outputs, rows = problem.y.shape
     variables = start.size
     order = min(variables, outputs * rows * 5 // 4 + 16)
+    by_row = with_padding(aligned(3 * outputs, rows))
+    by_row[:] = 0.0
     point = Point(
         start.flatten(),
         np.zeros(variables),
         np.zeros(variables),
         np.empty(variables, np.int64),
-        np.zeros((3, outputs, rows)),
+        by_row.reshape(3, outputs, -1),
     )
     factor = Factor(
         np.empty((order, order)),
