@@ -13,7 +13,7 @@ from nirclf.arrays import Floats, Indices
 GAUSSIAN, BINOMIAL, MULTINOMIAL = range(3)
 DIAGONAL, PRIMAL, DUAL = range(3)
 PANEL_WIDTH, PANEL_DEPTH = 32, 768  # the Hessian is formed in pieces that fit the cache
-SECANT_PAIRS = 8
+SECANT_PAIRS = 16
 EXTRAPOLATION_POINTS = 5
 
 STATUS = np.dtype(

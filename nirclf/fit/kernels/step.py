@@ -1,5 +1,7 @@
 """One quasi-Newton step on the members, with their signs held."""
 
+import math
+
 import numpy as np
 
 from nirclf.arrays import Floats, Indices
@@ -143,8 +145,9 @@ def search_line(
         for variable in members:
             beta[variable] = old_beta[variable] + shrink * (beta[variable] - old_beta[variable])
 
-    if status.pairs == 0 and before < 0.0 and after > before:
-        status.gain *= min(2.0, max(0.01, length * before / (before - after)))
+    if before < 0.0 and after > before:
+        ideal = min(2.0, max(0.01, length * before / (before - after)))
+        status.gain *= math.sqrt(ideal) if status.pairs else ideal
     if status.members == count and before < 0.0 and after > before:
         slot = status.pairs % SECANT_PAIRS
         for a in range(count):
