@@ -104,6 +104,8 @@ def solve_path(
     slope = search.vectors[SLOPE]
     for index in range(plan.shape[1]):
         status.l1, status.l2 = plan[1, index], plan[2, index]
+        following = plan[0, min(index + 1, plan.shape[1] - 1)]
+        status.nearness = 0.95 * following / (plan[0, index] + 1e-300)
         aim, limit = plan[3, index], plan[4, index]
         if index == 0 or _extrapolate(problem, point, search, status, plan[0, : index + 1]):
             evaluate(problem, point, status.family, status.members)

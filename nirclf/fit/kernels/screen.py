@@ -6,7 +6,6 @@ from nirclf.fit.kernels.jit import helper
 from nirclf.fit.kernels.loss import dot
 from nirclf.fit.kernels.state import Point, Problem, Screen, Status
 
-_NEAR = 0.93  # of the gradient at which a variable enters
 
 
 @helper
@@ -37,10 +36,11 @@ def check_outsiders(
             for j in range(columns):
                 limit = unit * status.l1 * problem.lasso[j]
                 bound = abs(known[j]) + problem.norms[j] * (travel - then[j])
-                if bound <= limit or sign[j] != 0.0:
+                if sign[j] != 0.0:
                     continue
-                known[j], then[j] = unit * dot(problem.z[j], residuals[k], rows), travel
-                if abs(known[j]) > _NEAR * limit:
+                if not bound <= limit:
+                    known[j], then[j] = unit * dot(problem.z[j], residuals[k], rows), travel
+                if abs(known[j]) > status.nearness * limit:
                     point.gradient[k * columns + j] = known[j] / unit
                     screen.near[count] = k * columns + j
                     count += 1

@@ -31,6 +31,7 @@ STATUS = np.dtype(
         ("waste", np.float64),  # work that a fresh factor would have saved
         ("pairs", np.int64),
         ("near", np.int64),
+        ("nearness", np.float64),  # the share of the penalty from which a gradient is near it
         ("settled", np.int64),  # lambdas solved since the members last changed
         ("passes", np.int64),
     ]
