@@ -7,7 +7,15 @@ from scipy.linalg import solve_triangular
 
 from nirclf.arrays import Floats, Indices
 from nirclf.fit.kernels.newton import solve_path
-from nirclf.fit.kernels.state import BINOMIAL, GAUSSIAN, STATUS, Problem, aligned, allocate, with_padding
+from nirclf.fit.kernels.state import (
+    BINOMIAL,
+    GAUSSIAN,
+    STATUS,
+    Problem,
+    aligned,
+    allocate,
+    with_padding,
+)
 from nirclf.links import sigmoid, softmax
 
 
@@ -68,7 +76,9 @@ def _solve_directly(problem: Problem, family: int, plan: Plan, start: Floats) ->
     return Solution(np.flatnonzero(used), beta if used.all() else beta[:, :, used], violations)
 
 
-def _with_columns(columns: Floats, y: Floats, weights: Floats, lasso: Floats, ridge: Floats) -> Problem:
+def _with_columns(
+    columns: Floats, y: Floats, weights: Floats, lasso: Floats, ridge: Floats
+) -> Problem:
     z = aligned(*columns.shape)
     z[:] = columns
     return Problem(z, y, weights, lasso, ridge, np.sqrt(np.einsum("ji,ji->j", z, z)))

@@ -7,7 +7,6 @@ from nirclf.fit.kernels.loss import dot
 from nirclf.fit.kernels.state import Point, Problem, Screen, Status
 
 
-
 @helper
 def check_outsiders(
     problem: Problem, point: Point, screen: Screen, status: Status, everywhere: bool

@@ -111,7 +111,11 @@ def allocate(problem: Problem, start: Floats) -> tuple[Point, Factor, Screen, Se
         np.empty((order, order)),
         np.zeros((3, outputs, rows)),
         np.empty(variables),
-        np.zeros(max(order * min(rows, 256), (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows, PANEL_DEPTH)))),
+        np.zeros(
+            max(
+                order * min(rows, 256), (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows, PANEL_DEPTH))
+            )
+        ),
         np.zeros(1, np.int32),
     )
     screen = Screen(
