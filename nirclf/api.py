@@ -181,7 +181,7 @@ def _as_rows(rows: ArrayLike, count: int) -> np.ndarray:
         not is_valid
         or given.min() < 0
         or given.max() >= count
-        or len(np.unique(given)) < len(given)
+        or np.bincount(given.astype(np.int64)).max() > 1
     ):
         raise InputError(
             f"Each split must hold out some, not all, of the rows 0 to {count - 1}, each once."

@@ -9,21 +9,14 @@ from functools import partial
 from typing import Any
 
 from nirclf.errors import InputError, NirclfError
-from nirclf.runner import Progress, Result, Runner, Shared, one_blas_thread
+from nirclf.runner import Progress, Result, Runner, Shared, batches, one_blas_thread, run_batch
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
-_BATCHES_A_THREAD = 4
 
 
 def _on_worker(function: Callable[..., Result], arguments: tuple[Any, ...], value: Any) -> Result:
     one_blas_thread()  # and left so: the worker's other threads are in here too
     return function(value, *arguments)
-
-
-def _run_batch(
-    value: object, function: Callable[..., Result], batch: Sequence[Any]
-) -> list[Result]:
-    return [function(value, item) for item in batch]
 
 
 class ClusterRunner(Runner):
@@ -44,9 +37,9 @@ class ClusterRunner(Runner):
         self, function: Callable[..., Result], shared: Shared, items: Sequence[Any]
     ) -> Iterator[Result]:
         threads = max(1, sum(self.client.nthreads().values()))
-        size = max(1, len(items) // (_BATCHES_A_THREAD * threads))
-        batches = [items[start : start + size] for start in range(0, len(items), size)]
-        for future in [self.derive(_run_batch, shared, function, batch) for batch in batches]:
+        for future in [
+            self.derive(run_batch, shared, function, one) for one in batches(items, threads)
+        ]:
             yield from self._wait(future)
 
     def _wait(self, future: Any) -> Any:

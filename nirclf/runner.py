@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -67,4 +67,19 @@ class Runner:
                 yield from (function(shared, item) for item in items)
                 return
             with ThreadPoolExecutor(self.jobs) as pool:
-                yield from pool.map(lambda item: function(shared, item), items)
+                work = partial(run_batch, shared, function)
+                for results in pool.map(work, batches(items, self.jobs)):
+                    yield from results
+
+
+def batches(items: Sequence[Any], threads: int) -> Iterator[Sequence[Any]]:
+    """Large at first, to spare hand-overs, and single at the end, so that no thread idles."""
+    start = 0
+    while start < len(items):
+        size = max(1, min(len(items) // 20, (len(items) - start) // (4 * threads)))
+        yield items[start : start + size]
+        start += size
+
+
+def run_batch(shared: Any, function: Callable[..., Result], batch: Sequence[Any]) -> list[Result]:
+    return [function(shared, item) for item in batch]

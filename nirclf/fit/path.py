@@ -26,7 +26,9 @@ class Path:
     slopes: Floats  # (lambdas, outputs, len(columns))
     columns: Indices  # those that any lambda uses
     width: int
-    fitted: Floats | None = None  # the scores of the fitted rows, if already known
+    # The fitted rows' scores and mean squared error, if already known.
+    fitted: Floats | None = None
+    mse: Floats | None = None
 
     @property
     def intercepts(self) -> Floats:
@@ -153,28 +155,31 @@ class PathProblem:
     def fit(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> Path:
         """Fit these lambdas, which descend; `aim` may ask for more than the certified accuracy."""
         stones = self._stepping_stones(lambdas)
-        visited = np.unique(np.r_[lambdas, stones])[::-1]
-        asked = np.searchsorted(-visited, -lambdas)
+        is_plain = not len(stones) and (lambdas[1:] < lambdas[:-1]).all()
+        visited = lambdas if is_plain else np.unique(np.concatenate([lambdas, stones]))[::-1]
         plan = self.plan(visited, aim)
         if len(stones):
             passing = ~np.isin(visited, lambdas)
             plan.aim[passing] = plan.limit[passing] = 1e4 * plan.limit[passing]
         solution = solve(self.problem, self.family, plan, self._null_model)
-        failed = np.flatnonzero(~(solution.violations <= plan.limit))
-        if len(failed):
+        certified = solution.violations <= plan.limit
+        if not certified.all():
             raise CertificationError(
-                f"The fit at lambda {visited[failed[0]]:.6g} did not reach a KKT residual of "
-                f"{KKT_TOLERANCE:g} of lambda. Try a larger lambda."
+                f"The fit at lambda {visited[certified.argmin()]:.6g} did not reach a KKT residual "
+                f"of {KKT_TOLERANCE:g} of lambda. Try a larger lambda."
             )
-        if len(visited) != len(lambdas) or len(stones):
-            solution = Solution(solution.columns, solution.beta[asked], solution.violations[asked])
+        if not is_plain:
+            asked = np.searchsorted(-visited, -lambdas)
+            parts = (None if part is None else part[asked] for part in solution[1:])
+            solution = Solution._make([solution.columns, *parts])
         return self.unscale(lambdas, solution)
 
     def _stepping_stones(self, lambdas: Floats) -> Floats:
         """Lambdas to pass through roughly, so that no active set is sought from far away."""
         if self.l1_ratio == 0:
             return np.empty(0)
-        stops = np.r_[self.lambda_max, lambdas[(lambdas > 0) & (lambdas < self.lambda_max)]]
+        top = self.lambda_max
+        stops = np.concatenate([[top], lambdas[(lambdas > 0) & (lambdas < top)]])
         gaps = np.flatnonzero(stops[1:] < 0.5 * stops[:-1])
         stones = [
             np.geomspace(high, low, 2 + int(math.log2(high) - math.log2(low)))[1:-1]
@@ -195,4 +200,5 @@ class PathProblem:
             offsets -= offsets.mean(axis=1, keepdims=True)
         kkt = self.y_scale * solution.violations / np.where(lambdas > 0, lambdas, 1.0)
         fitted = solution.scores if self.family != GAUSSIAN else None
-        return Path(lambdas, kkt, offsets, slopes, columns, len(self.shares) - 1, fitted)
+        mse = None if solution.mse is None else self.y_scale**2 * solution.mse
+        return Path(lambdas, kkt, offsets, slopes, columns, len(self.shares) - 1, fitted, mse)

@@ -33,13 +33,18 @@ class Solution(NamedTuple):
     columns: Indices  # those that any lambda uses; the intercept is the last
     beta: Floats  # (lambdas, outputs, len(columns))
     violations: Floats
-    scores: Floats | None = None  # of the fitted rows, if they came as a by-product
+    # Of the fitted rows, where they come as a by-product.
+    scores: Floats | None = None
+    mse: Floats | None = None
 
 
 def solve(problem: Problem, family: int, plan: Plan, start: Floats) -> Solution:
     columns, rows = problem.z.shape
     if family == GAUSSIAN and rows > 4 * columns:
-        return _solve_directly(_compress_rows(problem), family, plan, start)
+        small = _compress_rows(problem)
+        solution = _solve_directly(small, family, plan, start)
+        residuals = solution.beta[:, 0] @ small.z[solution.columns] - small.y
+        return solution._replace(mse=np.einsum("lr,lr->l", residuals, residuals))
     if not problem.lasso.any() and plan.l2.all() and np.count_nonzero(problem.ridge) > 1.2 * rows:
         return _solve_in_row_space(problem, family, plan, start)
     return _solve_directly(problem, family, plan, start)

@@ -77,7 +77,11 @@ def _score_fold(measure: Measure, keep: Any, fold: Fold) -> FoldScore:
     for share, rows in zip(shares, sides, strict=True):
         share[rows] = measure.shares(data.y[rows], weights[rows])
     parts = []
-    for scores in fold.all_scores():
+    if measure.name == "mse" and fold.path.mse is not None and measure.by_row:
+        losses = measure.by_row(link, fold.held_out_scores(), data.y[fold.held_out])
+        share = shares[1, fold.held_out]
+        parts.append(np.vstack([fold.path.mse, losses @ share, losses**2 @ share]))
+    for scores in () if parts else fold.all_scores():
         if measure.by_row:
             losses = measure.by_row(link, scores, data.y)
             squares = losses[:, fold.held_out] ** 2 @ shares[1, fold.held_out]

@@ -98,8 +98,9 @@ def _rank_one(upper: Floats, vector: Floats, first: int, order: int, sign: float
 def _add_products(columns: Any, weighted: Floats, rows: Any, count: int, depth: int) -> None:
     """rows[i][b] += columns[i] . weighted[b], four by two so that the sums stay in registers."""
     p, q, r, s = columns
+    stride = (depth + 7) // 8 * 8
     for b in range(0, count, 2):
-        u, v = weighted[b * depth :], weighted[(b + 1) * depth :]
+        u, v = weighted[b * stride :], weighted[(b + 1) * stride :]
         pu = qu = ru = su = pv = qv = rv = sv = 0.0
         for i in range(depth):
             pu, qu, ru, su = pu + p[i] * u[i], qu + q[i] * u[i], ru + r[i] * u[i], su + s[i] * u[i]
@@ -119,15 +120,16 @@ def _fill_hessian(z: Floats, factor: Factor, members: Indices, first: int, last:
             upper[a, b] = 0.0
     for low in range(0, spread.shape[1], PANEL_DEPTH):
         depth = min(PANEL_DEPTH, spread.shape[1] - low)
+        stride = (depth + 7) // 8 * 8
         for k in range(len(spread)):
             root = spread[k, low:]
             for b in range(first, last):
                 output, j = divmod(members[b], columns)
                 column, other, own = z[j, low:], shift[output, low:], 1.0 * (output == k)
-                weighted = factor.buffer[(b - first) * depth :]
+                weighted = factor.buffer[(b - first) * stride :]
                 for i in range(depth):
                     weighted[i] = column[i] * root[i] * root[i] * (own - other[i])
-            spare = factor.buffer[(PANEL_WIDTH + 1) * depth :]
+            spare = factor.buffer[(PANEL_WIDTH + 1) * stride :]
             p = q = r = s = z[0, low:]
             to_p = to_q = to_r = to_s = spare
             waiting = 0

@@ -32,6 +32,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def exact(function: Function) -> Function:
+    """A helper whose arithmetic must stay as written."""
+    return cast(Function, numba.njit(**_OPTIONS | {"fastmath": False})(function))
+
+
 def inlined(function: Function) -> Function:
     """A helper with one caller. Each level of calls optimises all below it again, which is slow."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -2,11 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from nirclf.arrays import Floats, Indices
-from nirclf.fit.kernels.jit import kernel
+from nirclf.fit.kernels.jit import exact, kernel
 from nirclf.fit.kernels.state import aligned, with_padding
 
 
@@ -24,7 +23,7 @@ def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple
     return z, moments
 
 
-@numba.njit(nogil=True)  # without the kernels' licence to reorder sums, which would undo it
+@exact
 def _difference(left: float, right: float) -> float:
     return left - right
 

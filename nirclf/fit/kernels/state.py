@@ -100,6 +100,9 @@ def allocate(problem: Problem, start: Floats) -> tuple[Point, Factor, Screen, Se
     order = min(variables, outputs * rows * 5 // 4 + 16)
     by_row = with_padding(aligned(3 * outputs, rows))
     by_row[:] = 0.0
+    panel = (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows + 8, PANEL_DEPTH))
+    buffer = aligned(1, max(order * min(rows, 256), panel))[0]
+    buffer[:panel] = 0.0
     point = Point(
         start.flatten(),
         np.zeros(variables),
@@ -111,11 +114,7 @@ def allocate(problem: Problem, start: Floats) -> tuple[Point, Factor, Screen, Se
         np.empty((order, order)),
         np.zeros((3, outputs, rows)),
         np.empty(variables),
-        np.zeros(
-            max(
-                order * min(rows, 256), (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows, PANEL_DEPTH))
-            )
-        ),
+        buffer,
         np.zeros(1, np.int32),
     )
     screen = Screen(
