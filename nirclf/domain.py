@@ -7,7 +7,7 @@ import numpy as np
 
 from nirclf.arrays import Flags, Floats, Indices
 
-_EXPLAINED, _MOST_COMPONENTS, _MOST_CELLS = 0.99, 10, 2_000_000
+_EXPLAINED, _MOST_COMPONENTS, _MOST_CELLS = 0.99, 10, 1_000_000
 _LEVEL, _NORMAL_QUANTILE = 0.99, 2.3263
 
 
@@ -45,24 +45,34 @@ class Domain:
 
 def learn_domain(x: Floats, columns: Indices, folds: Sequence[Indices]) -> tuple[Domain, Floats]:
     """The domain, and each row's distances while it was held out, which set the limits."""
-    whole = _principal_space(x, np.arange(len(x)), columns, None)
-    held_out = np.empty((2, len(x)))
-    for fold in folds:
-        rest = np.delete(np.arange(len(x)), fold)
-        held_out[:, fold] = _principal_space(x, rest, columns, len(whole.loadings)).distances(
-            x[fold]
-        )
+    rows = np.arange(len(x))
+    if len(x) > 2 * _most_rows(columns):
+        # The space is learnt from a sample anyway, so rows outside it can set its limits.
+        unseen = np.concatenate(folds[len(folds) // 2 :])
+        whole = _principal_space(x, np.delete(rows, unseen), columns, None)
+        distances = whole.distances(x)
+    else:
+        unseen, whole = rows, _principal_space(x, rows, columns, None)
+        distances = np.empty((2, len(x)))
+        for fold in folds:
+            space = _principal_space(x, np.delete(rows, fold), columns, len(whole.loadings))
+            distances[:, fold] = space.distances(x[fold])
+    held_out = distances[:, unseen]
     # With few rows the observed quantile is too low; a cube root makes the distances near normal.
     roots = np.cbrt(held_out)
     roots = np.minimum(roots, 3 * np.median(roots, axis=1, keepdims=True))
     fitted = (roots.mean(axis=1) + _NORMAL_QUANTILE * roots.std(axis=1)) ** 3
     observed = np.quantile(held_out, _LEVEL, axis=1, method="lower")
-    return replace(whole, limits=np.maximum(fitted, observed).clip(1e-9)), held_out
+    return replace(whole, limits=np.maximum(fitted, observed).clip(1e-9)), distances
+
+
+def _most_rows(columns: Indices) -> int:
+    return max(250, min(2500, _MOST_CELLS // len(columns)))
 
 
 def _principal_space(x: Floats, rows: Indices, columns: Indices, components: int | None) -> Domain:
     rng = np.random.default_rng(0)
-    rows = np.sort(rng.permutation(rows)[: max(500, min(5000, _MOST_CELLS // len(columns)))])
+    rows = np.sort(rng.permutation(rows)[: 2 * _most_rows(columns)])
     z = x[rows] if len(columns) == x.shape[1] else x[rows][:, columns]
     mean = z.mean(axis=0)
     if np.isnan(mean).any():

@@ -53,6 +53,7 @@ def path_residuals(x, y, path, family="binomial", l1_ratio=1.0, **options):
 
 
 def assert_certified(x, y, path, family="binomial", l1_ratio=1.0, **options):
-    limit = np.where(path.lambdas > 0, np.maximum(1e-6 * path.lambdas, 1e-12), 1e-9)
+    unit = max(1, np.std(y)) if family == "gaussian" else 1  # the floors are for a standardised y
+    limit = np.where(path.lambdas > 0, np.maximum(1e-6 * path.lambdas, 1e-12 * unit), 1e-9 * unit)
     residuals = path_residuals(x, y, path, family, l1_ratio, **options)
     assert (residuals <= limit).all(), (residuals / limit).max()

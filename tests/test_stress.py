@@ -31,11 +31,17 @@ def awkward(seed):
         y[: 2 + (family == "multinomial")] = np.arange(2 + (family == "multinomial"))
     else:
         y = y * 10.0 ** rng.integers(-3, 5)
-    if rng.random() < 0.4:
+    is_rescaled = rng.random() < 0.4
+    if is_rescaled:
         x = (x + rng.choice([0, 30])) * 10 ** rng.uniform(-7, 7, columns)
     options = {"l1_ratio": rng.choice([0, 1e-6, 1e-3, 0.05, 0.5, 0.99, 1 - 1e-7, 1, 1])}
     if rng.random() < 0.3:
         options["weights"] = 10 ** (rng.choice([1, 5]) * rng.uniform(-1, 1, rows))
+    # A separating unpenalised column has no finite optimum, and far from the origin its growing
+    # coefficient loses the last digits to rounding; docs/methods.md states that limit.
+    if rng.random() < 0.25 and columns > 2 and not is_rescaled:
+        options["unpenalized"] = [0, 1]
+        x[:, 1] = np.arange(rows) < rng.integers(1, 4)  # a rare level, which may separate
     return x, y, str(family), options, rng
 
 

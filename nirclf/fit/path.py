@@ -142,6 +142,8 @@ class PathProblem:
         means = fitted_means(self.family, self._null_model[:, free] @ problem.z[free])
         gradient = ((means - problem.y) * problem.weights) @ problem.z.T
         steepest = float(np.abs(gradient[:, ~free]).max(initial=0.0))
+        if free.sum() > 1 and steepest < 1e-9 * problem.norms.max():
+            return 0.0  # the unpenalised columns leave nothing to explain
         return self.y_scale * steepest / (max(1.0, self.shares.max()) * max(self.l1_ratio, 1e-3))
 
     def plan(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> Plan:

@@ -52,7 +52,7 @@ def detect_layout(
     """`expected` holds column names known from elsewhere, which settle a doubtful header."""
     separator = max(_SEPARATORS, key=lambda candidate: _fitness(lines, candidate))
     if not _fitness(lines, separator):
-        separator = "\t" if not any("\t" in line for line in lines) else ","
+        separator = "\t"  # one column
     numbered = list(split_records(lines, separator))
     starts = [0, *(end for end, _ in numbered)]
     rows = [
@@ -124,14 +124,19 @@ def _fitness(lines: list[str], separator: str) -> float:
         return 0.0
     cells = [tidy(cell) for record in regular[-8:] for cell in record[:_PROBED_CELLS]]
     numeric = sum(map(is_number, cells)) / max(1, sum(map(bool, cells)))
-    # Text, and numbers with a decimal comma, are cut by accident; a lone heading above shows it.
-    lone_heading = width == 2 and len(records[0]) == 1 and all(len(r) > 1 for r in records[1:2])
-    if separator in ", " and lone_heading and separator not in lines[0] and '"' not in lines[-1]:
-        accidental = separator == " " or all(cell.lstrip("-").isdigit() for cell in cells)
-        if accidental and all(map(is_number, regular[0][-1:])) == (numeric > 0):
+    # A single column is cut by accident at a space or a decimal comma, but its heading is not.
+    if separator in ", " and width == 2 and separator not in lines[0] and '"' not in lines[-1]:
+        is_cut_text = separator == " " and len({record[0] for record in regular}) < len(regular)
+        if is_cut_text or all(cell.lstrip("-").isdigit() for cell in cells):
             return 0.0
+    if separator == " " and (
+        numeric < 0.3 or len({record[0] for record in regular}) == 1 < width < 3
+    ):
+        return 0.0
     coverage = len(regular) / len(records)
-    return coverage * (0.5 * numeric if separator == " " else 0.2 + numeric)
+    return coverage * (0.6 * numeric if separator == " " else 0.2 + numeric) + 0.3 * (
+        len(records[0]) == width
+    )
 
 
 def _first_table_row(records: list[Record]) -> int:
@@ -166,8 +171,10 @@ def _has_row_names(body: list[Record], separator: str, line: str) -> bool:
 def _is_header(top: Record, body: list[Record], expected: Collection[str]) -> bool:
     known = {name_key(name) for name in expected}
     matches = sum(name_key(cell) in known for cell in top) if known else 0
-    if not body or matches >= min(2, len(known)) > 0:
+    if matches >= min(2, len(known)) > 0:
         return True
+    if not body:
+        return not (known and all(map(is_number, top)))
     probed = sorted({*range(len(top))[:_PROBED_CELLS], *range(len(top))[-3:]})
     columns = {j: cells for j in probed if (cells := _column(body, j))}
     numeric = [j for j, cells in columns.items() if 2 * sum(map(is_number, cells)) > len(cells)]

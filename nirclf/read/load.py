@@ -97,7 +97,7 @@ def with_labels(side: Side, file: Path | None, hints: Hints) -> Side:
 
 def _load_training(side: Side, settings: Settings) -> Loaded:
     table = side.features
-    roles.check_names(table)
+    roles.check_table(table)
     measured = settings.family == "gaussian" or settings.cut is not None
     dropped = select_columns(table.names, settings.drop, "--drop")
     listed = select_columns(table.names, settings.features, "--features")
@@ -131,6 +131,11 @@ def _load_training(side: Side, settings: Settings) -> Loaded:
     features = [j for j in listed or range(len(table.names)) if j not in unused]
     if not features:
         raise InputError(f"No column of {table.source} is left to use as a feature.")
+    for j in table.row_names.intersection(features).difference(listed):
+        raise InputError(
+            f"{table.source}: column {j + 1} has measurements but no heading. "
+            f"Give it one, or leave it out with --drop {quote(table.names[j])}."
+        )
     levels = {
         index: levels_of(table, j)
         for index, j in enumerate(features)
@@ -225,7 +230,7 @@ def load_like(
 ) -> Dataset:
     """New rows in the training rows' columns, and their labels if `label` is there."""
     table = side.features
-    roles.check_names(table)
+    roles.check_table(table)
     (own,) = find_columns(table.names, [label or target.name])
     found = match_columns(table, columns, needed, skip={own})
     y = np.full(len(table), np.nan)

@@ -20,12 +20,22 @@ _ID_NAME = re.compile(
 )
 _SERIES = re.compile(r"(\D*)(\d+(?:\.\d+)?)\W*(?:nm)?\W*")
 _MEASUREMENT = re.compile(r"[<>$€£]? ?[-+]?(\d[\d,]*[.,]\d+ ?\D{0,5}|\d+ ?%)|[$€£] ?\d[\d,]*")
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp)( .*)?")
+_DATE = re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?")
 _FEWEST_TO_COUNT = 8  # in fewer rows, 1, 2, 3, ... may well be a measurement
 _MOST_CLASSES = 50
 
 
-def check_names(table: Table) -> None:
-    """Refuse two columns of one name, or of one wavelength."""
+def check_table(table: Table) -> None:
+    """Refuse two columns of one name or wavelength, and a spreadsheet's summary row."""
+    for j, words in table.words.items():
+        for row in range(len(table))[-4:]:
+            text = words.values[words.codes[row]]
+            if _SUMMARY.fullmatch(text) and j == 0 and (words.codes == words.codes[row]).sum() == 1:
+                raise InputError(
+                    f"{table.where(row, j)}: {quote(text)} marks a summary row; remove it."
+                )
     keys = [name if np.isnan(wavelength(name)) else name_key(name) for name in table.names]
     for key, times in Counter(keys).most_common(1):
         if times > 1:
@@ -50,7 +60,13 @@ def why_no_feature(table: Table, column: int) -> str | None:
     if not np.isfinite(values[0]) and table.empty_cells(column).all():
         return "empty"
     if column in table.row_names:
-        return "ID" if column in table.words or _is_whole(values) or column == 0 else None
+        return "ID" if column in table.words or _is_whole(values) else None
+    texts = table.words[column].values[:50] if column in table.words else []
+    if (
+        _DATE_NAME.fullmatch(name_key(name))
+        or 2 * sum(map(bool, map(_DATE.fullmatch, texts))) >= len(texts) > 0
+    ):
+        return "date"
     like_id = is_named_like_id(name)
     if column in table.words and (like_id or not table.is_numeric(column)):
         words = table.words[column]

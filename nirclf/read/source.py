@@ -46,9 +46,9 @@ def check_unpacked(name: str, size: int) -> None:
         raise InputError(f"{name} unpacks to more than {limit}, which is the limit.")
 
 
-def first_bytes(file: Path) -> bytes:
+def first_bytes(file: Path, count: int = 8) -> bytes:
     with file.open("rb") as stream:
-        return stream.read(8)
+        return stream.read(count)
 
 
 @contextmanager
@@ -88,12 +88,15 @@ def decoded(source: str, path: Path) -> Iterator[Path]:
     """The file itself, or a copy in UTF-8."""
     # ASCII reads the same in each encoding, so the first other block is the one to judge.
     telling = next((block for block in blocks(path, 1 << 20) if not block.isascii()), b"")
+    # In order of preference: valid UTF-8 is no accident, while nearly anything passes as cp1252.
     encodings = ["utf_8", "utf_16", "cp1252"]
-    best = from_bytes(telling, cp_isolation=encodings, threshold=10).best()
+    matches = from_bytes(telling, cp_isolation=encodings, threshold=100)
+    best = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
     if best is None:
         raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252.")
     try:
-        if best.encoding == "utf_8":
+        # pandas miscounts the lines to skip when they end in a bare carriage return.
+        if best.encoding == "utf_8" and not re.search(b"\r[^\n]", first_bytes(path, 1 << 18)):
             yield path
             return
         with scratch_file() as copy:

@@ -26,6 +26,7 @@ from nirclf.scratch import scratch_file
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 _CHUNK_BYTES = 12 << 20
+Piece = tuple[Table, int]  # with the number of lines that it took up
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ def _parse(text: TextFile, threads: int) -> Iterator[Table]:
     count_fields = cache(lambda: deque(text.records(), maxlen=0))
     names = layout.names or [f"V{j + 1}" for j in range(layout.width)]
 
-    def read(content: Path | bytes, skipped: int) -> Table:
+    def read(content: Path | bytes, skipped: int) -> Piece:
         try:
             frame = _read_frame(layout, content, skipped)
         except pd.errors.ParserError:
@@ -146,12 +147,16 @@ def _parse(text: TextFile, threads: int) -> Iterator[Table]:
         spare = frame.iloc[:, layout.width :]
         if not isinstance(frame.index, pd.RangeIndex) or spare.notna().any(axis=None):
             count_fields()
-        return from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal)
+        table = from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal)
+        heights = np.ones(len(table), np.int64)
+        for j in table.words if text.place == "line" else ():
+            if "\n" in "".join(map(str, frame[j].unique().tolist())):
+                heights += np.array([str(cell).count("\n") for cell in frame[j]])
+        return replace(table, places=np.cumsum(heights) - heights), int(heights.sum())
 
     line = layout.skipped + 1
-    for table in _pieces(text, read, threads):
-        places = np.arange(line, line + len(table))
-        line += len(table)
+    for table, height in _pieces(text, read, threads):
+        places, line = line + table.places, line + height
         table = replace(table, places=places, place=text.place, named=bool(layout.names))
         doubtful = np.flatnonzero(table.empty_cells(layout.width - 1))
         blank = doubtful[table.take(doubtful).blank_rows()]
@@ -161,8 +166,8 @@ def _parse(text: TextFile, threads: int) -> Iterator[Table]:
 
 
 def _pieces(
-    text: TextFile, read: Callable[[Path | bytes, int], Table], threads: int
-) -> Iterator[Table]:
+    text: TextFile, read: Callable[[Path | bytes, int], Piece], threads: int
+) -> Iterator[Piece]:
     layout = text.layout
     if not threads:
         if text.path.stat().st_size * layout.width > MAX_CELLS:
@@ -171,7 +176,7 @@ def _pieces(
         yield read(text.path, layout.skipped_records)
         return
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Table]] = deque()
+        pending: deque[Future[Piece]] = deque()
         skipped = layout.skipped_records
         for block in blocks(text.path, max(_CHUNK_BYTES, 8000 * layout.width)):
             pending.append(pool.submit(read, block, skipped))

@@ -6,7 +6,8 @@ from nirclf.arrays import Floats, Indices
 
 _FEWEST_COLUMNS, _FEWEST_CLUSTERS = 10, 6
 _PROBES, _LARGEST_CLUSTER, _SKETCH = 300, 16, 64
-_COMMON_GAP, _COMMON_SHARE, _RARE_GAP = 2.5, 0.4, 15.0
+_GAP, _COMMON_SHARE, _FALSE_ALARMS = 2.5, 0.4, 0.01
+_SCATTER_COMPONENTS = 2
 _BLOCK_CELLS = 2_000_000
 
 
@@ -34,23 +35,37 @@ def find_replicates(x: Floats, numeric: Indices, classes: int) -> Indices | None
     columns = continuous_columns(x, numeric)
     if not len(columns):
         return None
-    _, first, groups = np.unique(fingerprints(x), return_index=True, return_inverse=True)
+    _, first, copy_of = np.unique(fingerprints(x), return_index=True, return_inverse=True)
+    groups = copy_of
     if len(first) >= 2 * _FEWEST_CLUSTERS:
         points = _sketch(x, first, columns)
-        radius = _copy_radius(points)
-        if radius:
-            clusters = _link(points, radius)
-            sizes = np.bincount(clusters)
+        # Repacking a sample moves it along the main components, so look without them too.
+        for view in (points, points[:, :-_SCATTER_COMPONENTS]):
+            radius = _copy_radius(view)
+            clusters = _link(view, radius) if radius else np.arange(0)
             # A few large clusters are the data's own structure, such as its classes.
-            if len(sizes) >= max(_FEWEST_CLUSTERS, 2 * classes):
-                alone = sizes[clusters] > 2 * _LARGEST_CLUSTER
-                groups = np.where(alone, len(sizes) + np.arange(len(first)), clusters)[groups]
-    groups = np.unique(groups, return_inverse=True)[1]
+            if len(np.unique(clusters)) >= max(_FEWEST_CLUSTERS, 2 * classes):
+                alone = np.bincount(clusters)[clusters] > 4 * _LARGEST_CLUSTER
+                clusters = np.where(alone, len(first) + np.arange(len(first)), clusters)
+                groups = merge_groups(groups, clusters[copy_of])
     return groups if groups.max() + 1 < len(x) else None
 
 
+def merge_groups(groups: Indices, others: Indices) -> Indices:
+    """Rows that are together in either grouping."""
+    while True:
+        lowest = np.full(others.max() + 1, len(groups))
+        np.minimum.at(lowest, others, groups)
+        renamed = np.arange(groups.max() + 1)
+        np.minimum.at(renamed, groups, lowest[others])
+        if np.array_equal(renamed[groups], groups):
+            break
+        groups = renamed[groups]
+    return np.unique(groups, return_inverse=True)[1]
+
+
 def _sketch(x: Floats, rows: Indices, columns: Indices) -> Floats:
-    """The standardised rows, projected at random to few columns, which keeps their distances."""
+    """The standardised rows, in few columns that keep their distances; the widest comes last."""
     rng = np.random.default_rng(0)
     points = np.zeros((len(rows), min(len(columns), _SKETCH)))
     step = max(_SKETCH, _BLOCK_CELLS // len(x))
@@ -60,7 +75,7 @@ def _sketch(x: Floats, rows: Indices, columns: Indices) -> Floats:
         block /= np.sqrt(np.einsum("ij,ij->j", block, block)) + 1e-300
         wide = len(columns) > _SKETCH
         points += block @ rng.standard_normal((block.shape[1], _SKETCH)) if wide else block
-    return points
+    return points @ np.linalg.eigh(points.T @ points)[1]
 
 
 def _squared_distances(some: Floats, others: Floats) -> Floats:
@@ -73,7 +88,7 @@ def _squared_distances(some: Floats, others: Floats) -> Floats:
 def _copy_radius(points: Floats) -> float:
     """A distance that parts a row's copies from all other rows; 0 if there is no such gap."""
     probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
-    most = min(_LARGEST_CLUSTER, len(points) // 4)
+    most = min(3 * _LARGEST_CLUSTER, len(points) // 4)
     parts = min(len(probes), 1 + len(probes) * len(points) // _BLOCK_CELLS)
     nearest = np.concatenate([
         np.sort(np.partition(_squared_distances(points[part], points), most + 1)[:, : most + 2])
@@ -81,18 +96,22 @@ def _copy_radius(points: Floats) -> float:
     ])  # fmt: skip
     nearest = np.sqrt(np.maximum(nearest[:, 1:], 1e-12 * nearest[:, -1:].mean()))
     gaps = nearest[:, 1:] / nearest[:, :-1]
+    gaps[:, _LARGEST_CLUSTER:] **= 0.5  # a large cluster must stand out more
     at = np.arange(len(probes)), gaps.argmax(axis=1)
     gap, inner, outer = gaps[at], nearest[at], nearest[:, 1:][at]
-    # A gap arises by chance now and then, so it must be either the rule or very wide.
-    clustered = gap > _COMMON_GAP
-    if clustered.mean() < _COMMON_SHARE:
-        clustered = (gap > _RARE_GAP) & (_RARE_GAP * inner < np.median(nearest[:, 0]))
+    # A gap must be either the rule or too wide for chance. In d dimensions, the second neighbour
+    # is g times as far as the first with a chance of g^-d, and the median gives d.
+    clustered = gap > _GAP
+    if clustered.sum() < _COMMON_SHARE * len(probes) + 5:
+        by_chance = np.median(gaps[:, 0]) ** np.log2(len(probes) / _FALSE_ALARMS)
+        clustered &= (gap > by_chance) & (_GAP * inner < np.median(nearest[:, 0]))
     if not clustered.any():
         return 0.0
     inner, outer = inner[clustered], outer[clustered]
-    candidates = np.sqrt(inner * outer)
+    # As wide as the gaps allow: joining two samples costs little, while parting one leaks.
+    candidates = 0.8 * outer
     parted = ((inner < candidates[:, None]) & (candidates[:, None] < outer)).sum(axis=1)
-    return float(candidates[parted == parted.max()].max())
+    return float(min(candidates[parted >= 0.93 * parted.max()].max(), 2 * np.quantile(inner, 0.95)))
 
 
 def _link(points: Floats, radius: float) -> Indices:
@@ -100,7 +119,7 @@ def _link(points: Floats, radius: float) -> Indices:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
+    along = points[:, -1]
     order = np.argsort(along)
     points, reach = points[order], np.searchsorted(along[order], along[order] + radius, "right")
     step, pairs = max(16, min(256, _BLOCK_CELLS // len(points))), []

@@ -13,7 +13,7 @@ from nirclf.explore.checks import Checks, Finding
 from nirclf.phrases import count, listing, quote
 from nirclf.read.load import Loaded, cut_target, load
 from nirclf.read.splits_file import read_splits
-from nirclf.resample.replicates import find_replicates
+from nirclf.resample.replicates import find_replicates, merge_groups
 from nirclf.resample.splits import Sampler, Split, as_splits
 from nirclf.settings.options import Settings
 
@@ -126,7 +126,8 @@ def _find_groups(train: Dataset, settings: Settings) -> tuple[Finding, Indices |
     )
     if train.columns.id_name and train.ids and len(set(train.ids)) < len(train) and all(train.ids):
         by_id = np.unique(train.ids, return_inverse=True)[1]
-        groups, kind = _merge(by_id, groups), f"repeats of one {quote(train.columns.id_name)}"
+        groups = by_id if groups is None else merge_groups(by_id, groups)
+        kind = f"repeats of one {quote(train.columns.id_name)}"
     if groups is None:
         return Finding("Replicates", "None found."), None
     sizes = np.bincount(groups)
@@ -139,19 +140,6 @@ def _find_groups(train: Dataset, settings: Settings) -> tuple[Finding, Indices |
         return Finding("Replicates", result, advice, True), None
     advice = "Each set stays on one side of every split; name the sample column with --group."
     return Finding("Replicates", result, advice, True), groups
-
-
-def _merge(groups: Indices, others: Indices | None) -> Indices:
-    """Rows that are together in either grouping."""
-    while others is not None:
-        lowest = np.full(others.max() + 1, len(groups))
-        np.minimum.at(lowest, others, groups)
-        renamed = np.arange(groups.max() + 1)
-        np.minimum.at(renamed, groups, lowest[others])
-        if np.array_equal(renamed[groups], groups):
-            break
-        groups = renamed[groups]
-    return np.unique(groups, return_inverse=True)[1]
 
 
 def _check_target(train: Dataset, settings: Settings) -> None:

@@ -22,6 +22,7 @@ from nirclf.fit.kernels.loss import (
     column_of,
     dot,
     dot_four,
+    is_unpenalised,
     sweep,
 )
 from nirclf.fit.kernels.state import (
@@ -193,7 +194,7 @@ def extend(problem: Problem, factor: Factor, status: Status, members: Indices) -
             # Woodbury divides by D, so there it cannot be as small.
             floor = 1e4 * status.damping if status.form == DUAL else status.damping
             # Softmax ignores a shift of all classes at once; this pins the first one's.
-            is_free = problem.lasso[j] == 0.0 and problem.ridge[j] == 0.0
+            is_free = is_unpenalised(problem, j)
             is_pinned = status.family == MULTINOMIAL and is_free and variable == j
             share = 1.0 if status.form == DIAGONAL or is_pinned else floor
             factor.diagonal[variable] = status.factor_l2 * problem.ridge[j] + share * own

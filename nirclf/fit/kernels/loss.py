@@ -23,6 +23,11 @@ def column_of(z: Floats, variable: int) -> int:
 
 
 @helper
+def is_unpenalised(problem: Problem, column: int) -> bool:
+    return problem.lasso[column] == 0.0 and problem.ridge[column] == 0.0
+
+
+@helper
 def dot(left: Floats, right: Floats, count: int) -> float:
     total = 0.0
     for i in range(count):

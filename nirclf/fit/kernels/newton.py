@@ -7,7 +7,7 @@ import numpy as np
 from nirclf.arrays import Flags, Floats
 from nirclf.fit.kernels.factor import extend, freeze
 from nirclf.fit.kernels.jit import helper, kernel
-from nirclf.fit.kernels.loss import add_scaled, column_of, evaluate
+from nirclf.fit.kernels.loss import add_scaled, column_of, evaluate, is_unpenalised
 from nirclf.fit.kernels.screen import admit, check_outsiders
 from nirclf.fit.kernels.state import (
     DIAGONAL,
@@ -68,7 +68,11 @@ def _extrapolate(
         add_scaled(guess, search.history[known % EXTRAPOLATION_POINTS], weight, count)
     for a in range(count):
         variable = point.members[a]
-        if guess[a] * point.sign[variable] <= 0.0 < problem.lasso[column_of(problem.z, variable)]:
+        j = column_of(problem.z, variable)
+        # Where an unpenalised column separates rows, nothing would pull a bad guess back.
+        is_far = abs(guess[a] - point.beta[variable]) > 1.0
+        is_loose = is_unpenalised(problem, j) and (is_far or j < len(problem.z) - 1)
+        if is_loose or guess[a] * point.sign[variable] <= 0.0 < problem.lasso[j]:
             return False
     for a in range(count):
         point.beta[point.members[a]] = guess[a]

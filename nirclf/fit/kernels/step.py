@@ -7,8 +7,9 @@ import numpy as np
 from nirclf.arrays import Floats, Indices
 from nirclf.fit.kernels.factor import remove, solve
 from nirclf.fit.kernels.jit import helper, inlined
-from nirclf.fit.kernels.loss import add_scaled, column_of, dot, evaluate
+from nirclf.fit.kernels.loss import add_scaled, column_of, dot, evaluate, is_unpenalised
 from nirclf.fit.kernels.state import (
+    GAUSSIAN,
     SECANT_PAIRS,
     Factor,
     Point,
@@ -19,6 +20,7 @@ from nirclf.fit.kernels.state import (
 
 # Rows of Search.vectors. DIRECTION is ordered like the members, the others by variable.
 SLOPE, OLD_SLOPE, OLD_BETA, DIRECTION, SCRATCH = range(5)
+_REACH = 5.0  # log-odds for each standard deviation
 
 
 @helper
@@ -128,8 +130,19 @@ def search_line(
     slope, old_slope = search.vectors[SLOPE], search.vectors[OLD_SLOPE]
     old_beta = search.vectors[OLD_BETA]
 
+    # Past separated rows the loss is flat, and only this bound holds an unpenalised coefficient.
+    shrink = 1.0
+    for variable in members:
+        j = column_of(problem.z, variable)
+        if status.family != GAUSSIAN and is_unpenalised(problem, j):
+            reach = _REACH * problem.norms[-1] / problem.norms[j] + 0.1 * abs(old_beta[variable])
+            shrink = min(shrink, reach / (abs(beta[variable] - old_beta[variable]) + 1e-300))
+
     length, before, after = 1.0, 0.0, 0.0
-    for trial in range(40):
+    for _ in range(40):
+        length *= shrink
+        for variable in members[: count * (shrink < 1.0)]:
+            beta[variable] = old_beta[variable] + shrink * (beta[variable] - old_beta[variable])
         leapt = evaluate(problem, point, status.family, count)
         measure_slopes(problem, point, status, count, slope)
         status.passes += 1
@@ -138,25 +151,23 @@ def search_line(
             before += old_slope[variable] * (beta[variable] - old_beta[variable])
             after += slope[variable] * (beta[variable] - old_beta[variable])
         overshoot = 0.0 if strict or leapt else -0.7 * before
-        if after <= overshoot or not before < 0.0 or trial == 39:
+        if after <= overshoot or not before < 0.0:
             break
         shrink = min(0.9, max(0.05, before / (before - after)))
-        length *= shrink
-        for variable in members:
-            beta[variable] = old_beta[variable] + shrink * (beta[variable] - old_beta[variable])
 
     if before < 0.0 and after > before:
         ideal = min(2.0, max(0.01, length * before / (before - after)))
         status.gain *= math.sqrt(ideal) if status.pairs else ideal
-    if status.members == count and before < 0.0 and after > before:
-        slot = status.pairs % SECANT_PAIRS
-        for a in range(count):
-            search.pairs[slot, 0, a] = beta[members[a]] - old_beta[members[a]]
-            search.pairs[slot, 1, a] = slope[members[a]] - old_slope[members[a]]
-        search.scalars[0, slot] = after - before
-        status.pairs += 1
-    else:
-        status.pairs = 0
+    slot = status.pairs % SECANT_PAIRS
+    move, change = search.pairs[slot, 0], search.pairs[slot, 1]
+    for a in range(count):
+        move[a] = beta[members[a]] - old_beta[members[a]]
+        change[a] = slope[members[a]] - old_slope[members[a]]
+    search.scalars[0, slot] = after - before
+    # A move along a flat direction, as past separated rows, would teach ever longer ones.
+    lengths = math.sqrt(dot(move, move, count) * dot(change, change, count))
+    is_useful = status.members == count and before < 0.0 and after - before > 1e-3 * lengths
+    status.pairs = status.pairs + 1 if is_useful else 0
     for variable in members[status.members :]:
         if beta[variable] == 0.0:
             point.sign[variable] = 0.0
