@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from nirclf.selection.stability import Stability
     from nirclf.workflows.results import Run
 
-_MOST_BARS, _MOST_PATHS = 25, 150
+_MOST_BARS, _MOST_PATHS, _NAMED_PATHS = 25, 150, 6
 
 
 def fitting_pictures(run: "Run", train: Dataset) -> Iterator[Picture]:
@@ -85,8 +85,15 @@ def _paths(selection: "Selection", axes: Axes) -> None:
     path = selection.path
     slopes = (path.slopes * selection.member.spreads[path.columns]).reshape(len(path.lambdas), -1)
     by_size = np.argsort(-np.abs(slopes).max(axis=0))
-    axes.plot(path.lambdas, slopes[:, by_size[:: 1 + len(by_size) // _MOST_PATHS]], linewidth=0.8)
-    legend(axes, *_lambda_axis(axes, selection))
+    named, rest = by_size[:_NAMED_PATHS], by_size[_NAMED_PATHS :: 1 + len(by_size) // _MOST_PATHS]
+    axes.plot(path.lambdas, slopes[:, rest], color=GREY, alpha=0.4, linewidth=0.6)
+    lines = axes.plot(path.lambdas, slopes[:, named], linewidth=1.2)
+    names = [
+        selection.member.preparation.names[j]
+        for j in np.tile(path.columns, path.slopes.shape[1])[named]
+    ]
+    marks, rules = _lambda_axis(axes, selection)
+    legend(axes, [*lines, *marks], [*names, *rules])
     axes.set_ylabel("Coefficient per sd")
 
 

@@ -104,7 +104,10 @@ def _threshold(sweep: Sweep, threshold: float, axes: Axes) -> None:
         "Precision": sweep.precision,
     }
     styles = zip(curves.values(), ("-", "--", "-."), strict=True)
-    lines = [axes.plot(sweep.thresholds, values, style)[0] for values, style in styles]
+    lines = [
+        axes.plot(sweep.thresholds, values, style, drawstyle="steps-mid")[0]
+        for values, style in styles
+    ]
     lines.append(axes.axvline(threshold, color=GREY, linewidth=1))
     axes.set(xlabel="Threshold on the probability", ylabel="Share of rows", xlim=_UNIT, ylim=_UNIT)
     legend(axes, lines, [*curves, f"In use: {threshold:.3g}"])
