@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _WAVELENGTH = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 15)
 def wavelength(name: str) -> float:
     """The number in a name like 1100, X1100, 1100.0 or 1100 nm; NaN in any other."""
     match = _WAVELENGTH.fullmatch(name)

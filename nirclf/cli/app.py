@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -98,31 +98,28 @@ def shown_default(name: str) -> str:
 
 
 def spelling(name: str) -> str:
-    """A switch that is on by default has both forms, so that a flag can overrule a config file."""
-    return f"{flag(name)}/--no-{flag(name)[2:]}" if getattr(DEFAULTS, name) is True else flag(name)
+    return f"--no-{flag(name)[2:]}" if getattr(DEFAULTS, name) is True else flag(name)
 
 
-def _parameter(name: str, is_argument: bool) -> inspect.Parameter:
+def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
     """Values arrive as text, or None if unset; `resolve` parses them and fills in the rest."""
-    option = OPTIONS[name]
+    option, default = OPTIONS[name], shown_default(name)
     kind: Any = list[str] if option.repeatable else str if option.metavar else bool
+    shown: dict[str, Any] = {
+        "metavar": option.metavar or " ",
+        "help": option.help + f" Default: {default}." * bool(default),
+        "show_default": False,
+    }
     if is_argument:
-        declared = typer.Argument(
-            None, metavar=option.metavar, help=option.help, show_default=False
-        )
+        declared = {name: typer.Argument(None, **shown)}
     else:
-        default = shown_default(name)
-        declared = typer.Option(
-            None,
-            spelling(name),
-            metavar=option.metavar or None,
-            help=option.help + f" Default: {default}." * bool(default),
-            show_default=False,
-            rich_help_panel=option.group,
+        declared = {name: typer.Option(None, spelling(name), rich_help_panel=option.group, **shown)}
+    if getattr(DEFAULTS, name) is True:  # the plain form is only there to overrule a config file
+        declared = {f"no_{name}": declared[name], name: typer.Option(None, flag(name), hidden=True)}
+    for key, info in declared.items():
+        yield inspect.Parameter(
+            key, inspect.Parameter.KEYWORD_ONLY, default=info, annotation=kind | None
         )
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=kind | None
-    )
 
 
 def _callback(name: str, with_options: bool) -> Callable[..., int]:
@@ -134,15 +131,16 @@ def _callback(name: str, with_options: bool) -> Callable[..., int]:
         from nirclf.settings.resolve import resolve
 
         given = {key: value for key, value in flags.items() if value is not None and value != []}
+        for key in [key for key in given if key.startswith("no_")]:
+            given[key.removeprefix("no_")] = not given.pop(key)
         settings = resolve(given, command.accepted)
         logging.getLogger("nirclf").setLevel(logging.ERROR if settings.quiet else logging.INFO)
         check_destinations(settings)
         status: int = getattr(commands, name.replace("-", "_"))(settings)
         return status
 
-    parameters = [
-        _parameter(key, key in command.arguments) for key in command.accepted if with_options
-    ]
+    accepted = command.accepted if with_options else []
+    parameters = [one for key in accepted for one in _parameters(key, key in command.arguments)]
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return call

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -174,12 +174,13 @@ def _deliver(
 
         files = getattr(folder, to_files)(result, document)
         write_files({settings.out / name: content for name, content in files.items()}, settings)
-    if settings.json:
-        sys.stdout.write(to_json(document))
-    else:
-        from nirclf.show.terminal import draw
+    with suppress(BrokenPipeError):  # a reader that leaves early must not hide a failed gate
+        if settings.json:
+            sys.stdout.write(to_json(document))
+        else:
+            from nirclf.show.terminal import draw
 
-        draw(blocks, settings.color)
+            draw(blocks, settings.color)
     _warn(warnings)
     if settings.out and not settings.quiet:
         tell(f"Wrote {len(files)} files to {settings.out}.")
@@ -192,6 +193,7 @@ def _write(settings: Settings, files: dict[Path, Path]) -> None:
 
 
 def _warn(warnings: list[str]) -> None:
-    sys.stdout.flush()
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
     for warning in warnings:
         tell(f"Warning: {warning}")

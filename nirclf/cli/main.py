@@ -27,7 +27,8 @@ def run(arguments: list[str]) -> int:
         status = build_app(arguments)(
             arguments or ["--help"], prog_name="nirclf", standalone_mode=False
         )
-        sys.stdout.flush()
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
         return int(status or 0)
     except (BrokenPipeError, SystemExit):  # Typer turns a closed pipe into an exit
         return 0

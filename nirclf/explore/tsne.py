@@ -10,7 +10,7 @@ from sklearn.manifold import TSNE
 
 from nirclf.arrays import Floats
 
-ITERATIONS = 1000
+ITERATIONS = 750  # enough from a PCA start with the learning rate scaled to the rows
 
 
 class _Log(io.StringIO):

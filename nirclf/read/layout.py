@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from statistics import median
 
 from nirclf.dataset import name_key, wavelength
@@ -56,7 +56,7 @@ def detect_layout(
     numbered = list(split_records(lines, separator))
     starts = [0, *(end for end, _ in numbered)]
     rows = [
-        (starts[i], end, [tidy(cell) for cell in record])
+        (starts[i], end, list(map(str.strip, record)))
         for i, (end, record) in enumerate(numbered)
         if any(map(str.strip, record))
     ]
@@ -86,9 +86,7 @@ def detect_layout(
         top[:width] if has_header else None,
         width,
         max(width, *map(len, body)),
-        frozenset(
-            j for record in body for j, cell in enumerate(record) if _VERBATIM.fullmatch(cell)
-        ),
+        frozenset(j for row in body for j in compress(count(), map(_VERBATIM.fullmatch, row))),
         _numeric_if_gappy(body),
         _is_transposed(top, body, expected),
         any(f"{separator} " in line or line.startswith(" ") for line in lines),
@@ -210,7 +208,9 @@ def _lies_far(value: float, cells: list[str]) -> bool:
 
 
 def _decimal_mark(source: str, body: list[Record], separator: str) -> str:
-    cells = [cell for record in body for cell in record[:200] + record[200:][-20:]]
+    cells = [
+        cell for record in body for cell in record[:_PROBED_CELLS] + record[_PROBED_CELLS:][-20:]
+    ]
     commas = [cell for cell in cells if "," in cell and is_number(cell)]
     points = [cell for cell in cells if "." in cell and is_number(cell)]
     for_comma = sum(math.isnan(to_number(cell, ".")) for cell in commas)

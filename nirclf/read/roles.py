@@ -1,5 +1,6 @@
 """Which columns are IDs, which is the label, and which are spectral channels."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -36,7 +37,8 @@ def check_table(table: Table) -> None:
                 raise InputError(
                     f"{table.where(row, j)}: {quote(text)} marks a summary row; remove it."
                 )
-    keys = [name if np.isnan(wavelength(name)) else name_key(name) for name in table.names]
+    waves = zip(map(wavelength, table.names), table.names, strict=True)
+    keys = [name if math.isnan(wave) else wave for wave, name in waves]
     for key, times in Counter(keys).most_common(1):
         if times > 1:
             name = table.names[keys.index(key)]

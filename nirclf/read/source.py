@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import shutil
@@ -55,11 +54,11 @@ def first_bytes(file: Path, count: int = 8) -> bytes:
 def open_input(path: Path) -> Iterator[Path]:
     """A regular file with the unpacked bytes. A pipe is copied to disk."""
     name = source_name(path)
-    path = DEMO_FILES.get(name, path)
+    is_stdin, path = str(path) == "-", DEMO_FILES.get(name, path)
     with ExitStack() as stack:
         try:
-            if name == "stdin" or not path.is_file():
-                pipe = sys.stdin.buffer if name == "stdin" else stack.enter_context(path.open("rb"))
+            if is_stdin or not path.is_file():
+                pipe = sys.stdin.buffer if is_stdin else stack.enter_context(path.open("rb"))
                 path = stack.enter_context(scratch_file())
                 _copy(name, pipe, path)
             start = first_bytes(path)
@@ -87,7 +86,7 @@ def _copy(name: str, source: IO[bytes], target: Path) -> None:
 def decoded(source: str, path: Path) -> Iterator[Path]:
     """The file itself, or a copy in UTF-8."""
     # ASCII reads the same in each encoding, so the first other block is the one to judge.
-    telling = next((block for block in blocks(path, 1 << 20) if not block.isascii()), b"")
+    telling = next((block for block in blocks(path, 1 << 19) if not block.isascii()), b"")
     # In order of preference: valid UTF-8 is no accident, while nearly anything passes as cp1252.
     encodings = ["utf_8", "utf_16", "cp1252"]
     matches = from_bytes(telling, cp_isolation=encodings, threshold=100)
@@ -109,20 +108,16 @@ def decoded(source: str, path: Path) -> Iterator[Path]:
 
 def blocks(path: Path, size: int) -> Iterator[bytes]:
     """Whole lines, about `size` bytes at a time, and never half of a quoted field."""
-    with path.open("rb") as stream:
+    with path.open("rb") as stream, path.open("rb") as ahead:
         while True:
-            start = stream.tell()
-            stream.seek(size, io.SEEK_CUR)
-            stream.readline()
-            stream.read(stream.peek(1).startswith(b"\0"))  # UTF-16's line feed has two bytes
-            length = stream.tell() - start
-            stream.seek(start)
-            block = stream.read(length)
-            if not block:
+            ahead.seek(stream.tell() + size)
+            ahead.readline()
+            is_utf16 = ahead.peek(1).startswith(b"\0")  # its line feed has a second byte
+            lines = [stream.read(ahead.tell() - stream.tell() + is_utf16)]
+            quotes = lines[0].count(b'"') if b'"' in lines[0] else 0
+            while quotes % 2 and len(lines) < 1000:
+                lines.append(stream.readline())
+                quotes += lines[-1].count(b'"')
+            if not lines[0]:
                 return
-            quotes = block.count(b'"') if b'"' in block else 0
-            rest: list[bytes] = []
-            while quotes % 2 and len(rest) < 1000 and (line := stream.readline()):
-                quotes += line.count(b'"')
-                rest.append(line)
-            yield b"".join([block, *rest])
+            yield b"".join(lines)

@@ -95,7 +95,7 @@ def _sample(source: str, path: Path) -> list[str]:
             size += len(line)
             long_lines += 50 * len(line) > size > 2000
             filled_lines += bool(line.strip(" \t\n,;"))
-            if filled_lines >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and long_lines >= 10):
+            if filled_lines >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and long_lines >= 8):
                 break
     return sample
 
@@ -171,7 +171,8 @@ def _pieces(
     layout = text.layout
     if not threads:
         if text.path.stat().st_size * layout.width > MAX_CELLS:
-            lines = sum(block.count(b"\n") for block in blocks(text.path, 1 << 20))
+            with text.path.open("rb", buffering=1 << 18) as stream:
+                lines = sum(1 for _ in stream)
             check_cells(text.source, (lines - layout.skipped) * layout.width)
         yield read(text.path, layout.skipped_records)
         return

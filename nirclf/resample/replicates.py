@@ -8,12 +8,12 @@ _FEWEST_COLUMNS, _FEWEST_CLUSTERS = 10, 6
 _PROBES, _LARGEST_CLUSTER, _SKETCH = 300, 16, 64
 _GAP, _COMMON_SHARE, _FALSE_ALARMS = 2.5, 0.4, 0.01
 _SCATTER_COMPONENTS = 2
-_BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS, _PROBED_PAIRS = 500_000, 20_000_000
 
 
 def continuous_columns(x: Floats, numeric: Indices) -> Indices:
     """None unless there are many: in a narrow or discrete table equal rows are ordinary."""
-    sample = np.sort(x[:: max(1, len(x) // 200)][:, numeric], axis=0)
+    sample = np.sort(x[:: max(1, len(x) // 60)][:120][:, numeric], axis=0)
     distinct = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
     columns = numeric[distinct >= min(12, max(3, len(sample) / 4))]
     return columns if len(columns) >= _FEWEST_COLUMNS else columns[:0]
@@ -23,7 +23,7 @@ def fingerprints(x: Floats) -> Indices:
     """A hash of each row."""
     keys = np.random.default_rng(0).integers(1, 2**63, x.shape[1], np.uint64) | np.uint64(1)
     hashes = np.zeros(len(x), np.uint64)
-    step = max(1, _BLOCK_CELLS // 10 // len(x))
+    step = max(1, _BLOCK_CELLS // 2 // len(x))
     for start in range(0, x.shape[1], step):
         bits = (x[:, start : start + step] + 0.0).view(np.uint64)
         hashes += ((bits ^ (bits >> np.uint64(29))) * keys[start : start + step]).sum(axis=1)
@@ -68,14 +68,20 @@ def _sketch(x: Floats, rows: Indices, columns: Indices) -> Floats:
     """The standardised rows, in few columns that keep their distances; the widest comes last."""
     rng = np.random.default_rng(0)
     points = np.zeros((len(rows), min(len(columns), _SKETCH)))
-    step = max(_SKETCH, _BLOCK_CELLS // len(x))
+    is_wide = len(columns) > _SKETCH
+    step = max(_SKETCH if is_wide else 1, _BLOCK_CELLS // len(x))
     for start in range(0, len(columns), step):
         block = x[:, columns[start : start + step]][rows]
         block = np.nan_to_num(block - np.nanmean(block, axis=0), copy=False)
         block /= np.sqrt(np.einsum("ij,ij->j", block, block)) + 1e-300
-        wide = len(columns) > _SKETCH
-        points += block @ rng.standard_normal((block.shape[1], _SKETCH)) if wide else block
-    return points @ np.linalg.eigh(points.T @ points)[1]
+        if is_wide:
+            points += block @ rng.standard_normal((block.shape[1], _SKETCH))
+        else:
+            points[:, start : start + step] = block
+    axes = np.linalg.eigh(points.T @ points)[1]
+    for part in np.array_split(points, 1 + points.size // _BLOCK_CELLS):
+        part[:] = part @ axes
+    return points
 
 
 def _squared_distances(some: Floats, others: Floats) -> Floats:
@@ -87,7 +93,9 @@ def _squared_distances(some: Floats, others: Floats) -> Floats:
 
 def _copy_radius(points: Floats) -> float:
     """A distance that parts a row's copies from all other rows; 0 if there is no such gap."""
-    probes = np.random.default_rng(0).permutation(len(points))[:_PROBES]
+    probes = np.random.default_rng(0).permutation(len(points))[
+        : max(40, min(_PROBES, _PROBED_PAIRS // len(points)))
+    ]
     most = min(3 * _LARGEST_CLUSTER, len(points) // 4)
     parts = min(len(probes), 1 + len(probes) * len(points) // _BLOCK_CELLS)
     nearest = np.concatenate([

@@ -131,7 +131,7 @@ class Settings:
     unpenalized: tuple[str, ...] = _option(
         MODEL, "LIST", "Columns that always stay in.", each(str), ()
     )
-    standardize: bool = _switch(MODEL, "Scale the columns, or only centre them.", True)
+    standardize: bool = _switch(MODEL, "Only centre the columns; do not scale them.", True)
     pretreat: Chain = _option(
         MODEL,
         "LIST",
@@ -173,7 +173,7 @@ class Settings:
     val_fraction: float | None = _option(
         VALIDATION, "F", "The share of rows that a random split holds out: 0.3.", values.probability
     )
-    stratify: bool = _switch(VALIDATION, "Keep the class shares in every validation split.", True)
+    stratify: bool = _switch(VALIDATION, "Draw validation splits without regard to class.", True)
     folds: int | None = _option(VALIDATION, "K", "K-fold cross-validation.", whole(2, 10**9))
     repeats: int | None = _option(VALIDATION, "R", "Draw the folds R times.", whole(1, 10_000))
     splits_file: Path | None = _option(
@@ -241,7 +241,7 @@ class Settings:
         (),
     )
     quiet: bool = _switch(OUTPUT, "Show no progress or notices; warnings still appear.")
-    color: bool = _switch(OUTPUT, "Use colour on a terminal.", True)
+    color: bool = _switch(OUTPUT, "Use no colour, even on a terminal.", True)
 
     config: Path | None = _option(RUNNING, "FILE", "Options from a TOML file; flags win.", path)
     jobs: int | None = _option(
