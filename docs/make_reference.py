@@ -30,7 +30,7 @@ options and seed give the same bytes on stdout, whatever `--jobs` is.
 - An unknown key is an error. A key that belongs to another command is skipped, so that one file can
   serve every step.
 
-`configs/` has examples. A `LIST` is comma-separated; put a name that holds a comma in double quotes.
+`configs/` has examples. A `LIST` is comma-separated; a name with a comma goes in double quotes.
 
 ## Commands
 """

@@ -30,7 +30,7 @@ def stand_ins(cli):
         "train": "train",
         "test": "test",
         "batch": "test",
-        "checked": "train",
+        "checked": "test",
     }.items():
         shutil.copy(CASES / f"csv/{source}.csv", f"{name}.csv")
     lab = spectra(30, 12, classes=0).rename(columns={"label": "assay"}).rename_axis("sample")
@@ -53,7 +53,9 @@ def test_a_pages_examples_run(cli, stand_ins, page):
 
 
 def test_the_examples_in_help_run(cli, stand_ins):
-    cli.ok("evaluate", "train.csv", "--test", "test.csv", "--lambda", 0.001, "--save", "model.json")
+    cli.ok(
+        "evaluate", "train.csv", "--test", "test.csv", "--threshold", 0.01, "--save", "model.json"
+    )
     for name in ("inspect", "select-lambda", "predict", "score", "explain"):
         assert cli.ok(*shlex.split(COMMANDS[name].example.partition(" > ")[0])[1:])
 
