@@ -87,6 +87,8 @@ def validation_curve(
     data = as_dataset(x, y, family, weights)
     check_l1_ratio(l1_ratio)
     splits = as_splits([_as_rows(rows, len(data)) for rows in held_out])
+    if not np.isfinite(data.x.sum()):
+        raise InputError("x holds missing or infinite values.")
     if not splits:
         raise InputError("held_out must hold at least one split.")
     recipe = Recipe(_LINKS[family], "enet", l1_ratio, standardize, as_columns(unpenalized, data))
@@ -156,7 +158,7 @@ def as_lambdas(lambdas: ArrayLike) -> Floats:
 
 
 def as_columns(columns: Sequence[int], data: Dataset) -> frozenset[int]:
-    if not all(0 <= j < data.x.shape[1] for j in columns):
+    if not all(0 <= j < data.x.shape[1] and not isinstance(j, bool | np.bool_) for j in columns):
         raise InputError(f"unpenalized must hold column numbers from 0 to {data.x.shape[1] - 1}.")
     return frozenset(columns)
 

@@ -1,7 +1,7 @@
 """Rows in memory, and what their columns and labels mean."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -15,7 +15,8 @@ from nirclf.phrases import listing, quote, suggestion
 _FEWEST_CHANNELS = 16
 _UNIT = r"nm|[uµμ]m|cm\^?[-.⁻]?[1¹]|1/cm"
 _WAVELENGTH = re.compile(
-    rf"(?:x|nm|wl|wn|wave\w*?)?[ _.]?(\d{{1,9}}(?:[.,]\d+)?(?:e[+-]\d\d)?)[ _.(]*({_UNIT})?[.)]?",
+    r"(?:x|nm|wl|wn|abs|wave[a-z]*)?[ _.]?"
+    rf"(\d{{1,9}}(?:[.,]\d+)?(?:e[+-]\d\d)?)[ _.(]*({_UNIT})?[.)]?",
     re.IGNORECASE,
 )
 
@@ -45,6 +46,10 @@ def find_columns(names: Sequence[str], wanted: Sequence[str]) -> list[int | None
         key = name_key(names[j])
         loose[key] = None if key in loose else j
     return [exact[name] if name in exact else loose.pop(name_key(name), None) for name in wanted]
+
+
+def find_column(names: Sequence[str], wanted: str | None) -> int | None:
+    return find_columns(names, [wanted])[0] if wanted else None
 
 
 def select_columns(names: Sequence[str], items: Sequence[str], option: str) -> list[int]:
@@ -167,17 +172,22 @@ class Dataset:
         counts = np.bincount(self.codes, minlength=len(self.target.classes))
         return dict(zip(self.target.classes, counts.tolist(), strict=True))
 
-    def level_warnings(self, known: Mapping[int, Collection[str]]) -> list[str]:
-        """For each of these text columns where a row has another level."""
-        levels = self.columns.levels
+    def level_warnings(self, columns: Iterable[int]) -> list[str]:
         return [
             f"{quote(self.columns.names[j])} has a level that the training rows lack; "
             "such rows get no term for that column."
-            for j, names in known.items()
-            if not np.isin(
-                self.x[:, j], [k for k, name in enumerate(levels[j]) if name in names]
-            ).all()
+            for j in columns
+            if j in self.columns.levels and (self.x[:, j] < 0).any()
         ]
+
+    def with_levels_of(self, train: "Dataset") -> "Dataset":
+        """Renumbered to the levels that those rows have; any other becomes -1."""
+        x, levels = self.x.copy(order="K") if self.columns.levels else self.x, {}
+        for j, names in self.columns.levels.items():
+            present = np.flatnonzero(np.bincount(train.x[:, j].astype(np.int64)))
+            x[:, j] = np.where(np.isin(x[:, j], present), np.searchsorted(present, x[:, j]), -1)
+            levels[j] = tuple(names[k] for k in present.tolist())
+        return replace(self, x=x, columns=replace(self.columns, levels=levels))
 
     def row_name(self, row: int) -> str:
         return str(row + 1) if self.ids is None else self.ids[row]

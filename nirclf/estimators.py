@@ -30,7 +30,7 @@ class _Penalized(BaseEstimator):  # type: ignore[misc]
     """
     Parameters
     ----------
-    penalty : "l1", "l2", "enet" or "none"
+    penalty : "l1", "l2", "enet", "none" or, for classes, "lda"
     alpha : float or None
         A fixed lambda, on glmnet's scale. With None, it is selected on `cv`.
     l1_ratio : float
@@ -82,6 +82,10 @@ class _Penalized(BaseEstimator):  # type: ignore[misc]
                 f"penalty={self.penalty!r}, rule={self.rule!r}: expected {expected}."
             ) from None
         api.check_l1_ratio(self.l1_ratio)
+        if penalty == "lda" and not data.target.classes:
+            raise InputError('penalty="lda" is for classes.')
+        if self.alpha is not None and (np.ndim(self.alpha) or self.max_features):
+            raise InputError("alpha is one fixed lambda, so it takes no list and no max_features.")
         source = pretreat(data, values.Chain(), impute=False)
         posed = pose(source, Recipe.of(link, penalty, self.l1_ratio, self.standardize))
         self.curve_ = None
@@ -111,9 +115,12 @@ class _Penalized(BaseEstimator):  # type: ignore[misc]
                 data.x, data.y, groups
             )
             rows = np.arange(len(data))
-            return [
-                Split(number, rows[test], rows[train]) for number, (train, test) in enumerate(pairs)
-            ]
+            splits = [Split(k, rows[test], rows[train]) for k, (train, test) in enumerate(pairs)]
+            if not splits or not all(
+                len(one.held_out) and len(one.train(len(data))) for one in splits
+            ):
+                raise InputError("cv must give splits that each have training and test rows.")
+            return splits
         strata = data.codes if data.target.classes else None
         sampler = Sampler(len(data), strata, None if groups is None else np.asarray(groups))
         folds = max(2, min(_FOLDS, len(sampler.sizes)))

@@ -128,3 +128,12 @@ def test_a_repeated_id_keeps_its_rows_together(cli, write):
     document = cli.json("evaluate", write(table), "--lambda", 0.1)
     assert "'sample_id'" in document["warnings"][0]
     assert document["data"]["test"]["rows"] % 3 == 0
+
+
+@pytest.mark.parametrize("channels", [3, 40])
+def test_a_sample_column_under_any_heading_is_no_feature(cli, write, channels):
+    table = spectra(120, channels).assign(Bezeichnung=[f"T{row // 3}" for row in range(120)])
+    table["label"] = table.label[::3].repeat(3).to_numpy()
+    document = cli.json("evaluate", write(table), "--target", "label", "--lambda", 0.01)
+    assert document["data"]["left_out"] == {"Bezeichnung": "ID"}
+    assert "repeats of one 'Bezeichnung'" in document["warnings"][0]

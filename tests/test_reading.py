@@ -267,3 +267,32 @@ def test_chunks_never_cut_a_quoted_field(monkeypatch, write):
     pieces = [sides.train.features for sides in read_pieces(write(table), Hints(), threads=2)]
     assert len(pieces) > 2
     assert np.array_equal(np.vstack([piece.numbers[:, :3] for piece in pieces]), table.iloc[:, :3])
+
+
+def test_labels_join_on_ids_under_other_headings(cli, write):
+    table = spectra().assign(Nummer=range(1001, 1061))
+    labels = write(
+        table[["Nummer", "label"]].rename(columns={"Nummer": "LIMS"}).sort_values("label"),
+        "labels.csv",
+    )
+    joined = cli.json("evaluate", write(table.drop(columns="label")), "--labels", labels, *FIXED)
+    assert joined["runs"][0] == cli.run(write(table), "--drop", "Nummer", *FIXED)
+    assert "by 'Nummer'" in joined["notes"][0]
+
+
+def test_an_r_label_vector_is_matched_by_its_names_and_wavelengths_name_a_matrix(cli):
+    data = cli.json(
+        "evaluate", CASES.parent / "r" / "named.RData", *BASE[1:], "--target", "grade", *FIXED
+    )
+    assert data["runs"][0]["model"] == cli.run(*BASE, *FIXED)["model"]
+
+
+def test_a_header_in_micrometres_is_no_sample(cli, write):
+    cli.ok("evaluate", *BASE, *FIXED, "--save", "m.json")
+    table = pd.read_csv(BASE[2]).iloc[:, :-1].rename(columns=lambda name: f"{int(name) / 1000:.3f}")
+    assert "no column '1102'" in cli.refuses("predict", "m.json", write(table))
+
+
+def test_a_column_that_marks_the_split_is_no_feature(cli, write):
+    data = cli.json("inspect", write(spectra().assign(part=["cal", "val"] * 30)))["data"]
+    assert data["left_out"] == {"part": "marks a split"}

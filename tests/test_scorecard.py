@@ -103,6 +103,7 @@ def test_gates_judge_every_run_and_the_whole_interval(cli):
     command = ["evaluate", *BASE, "--lambda", 0.05, "--penalty", "l1,l2", "--require"]
     assert cli(*command, "accuracy>=70%").status == 0
     assert cli(*command, "accuracy_ci>=0.7").status == 1
+    assert "add %" in cli.refuses(*command, "error<=5")
     assert "recall" in cli.refuses(*command, "recal>0.5")
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -227,3 +228,40 @@ def test_auc_with_ties_and_weights(rows):
     assert area_under_roc(scores[None], y, weights)[0] == pytest.approx(
         roc_auc_score(y, scores, sample_weight=weights)
     )
+
+
+def test_a_screen_for_a_rare_class_does_not_get_the_empty_model(cli, write):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.standard_normal((500, 3)), columns=list("abc"))
+    table["label"] = table.a - 3.5 + rng.logistic(size=500) > 0
+    run = cli.run(write(table), "--threshold", "recall:0.9", "--folds", 5)
+    assert run["selection"]["measure"] == "deviance"
+    assert run["model"]["coefficients"]["a"] > 0.4
+
+
+def test_folds_that_lack_a_class_do_not_flatter_balanced_accuracy():
+    x, y = np.random.default_rng(0).random((100, 3)), np.arange(100) < 4
+    curve = nirclf.validation_curve(
+        x, y, np.arange(100).reshape(10, 10).T, lambdas=[9], measure="balanced"
+    )
+    assert curve.validation == pytest.approx([0.5])
+
+
+def test_a_class_that_is_a_minority_in_its_groups_is_still_stratified():
+    groups, strata = np.arange(100) // 5, 1 * np.isin(np.arange(100), [0, 5, 10, 15])
+    for seed in range(10):
+        assert (
+            strata[Sampler(100, strata, groups).hold_out(0.25, np.random.default_rng(seed))].sum()
+            == 1
+        )
+
+
+def test_rows_of_no_weight_are_neither_fitted_nor_scored(cli, write):
+    table = spectra(80, classes=0).assign(w=[0] * 10 + [1] * 70)
+    table.loc[:9, "label"] = 1000
+    options = ["--target", "label", "--family", "gaussian", "--weights", "w", "--folds", 3]
+    assert cli.run(write(table), *options) == cli.run(write(table[10:]), *options)
+    with pytest.raises(ValueError, match="weight of 0"):
+        nirclf.validation_curve(
+            table.iloc[:, :3], table.label, [np.arange(10, 80)], "gaussian", weights=table.w
+        )

@@ -67,7 +67,7 @@ COMMANDS = {
         "Try pre-treatments and penalties, average the best, and compare with PLS.",
         "nirclf search --demo --save model.json",
         ("data",),
-        f"{_READING} {_MODEL} {_SPLITS} {_RESULT} pipelines top nested",
+        f"{_READING} {_MODEL} {_SPLITS} {_RESULT} pretreat pipelines top nested",
     ),
     "predict": Command(
         "Label new rows with a saved model, as CSV.",
@@ -165,7 +165,11 @@ def build_app(arguments: list[str]) -> typer.Typer:
         version: Annotated[
             bool,
             typer.Option(
-                "--version", help="Show the version.", callback=_show_version, is_eager=True
+                "--version",
+                metavar=" ",
+                help="Show the version.",
+                callback=_show_version,
+                is_eager=True,
             ),
         ] = False,
     ) -> None:

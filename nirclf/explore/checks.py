@@ -129,7 +129,7 @@ class Checks:
         for j in train.columns.levels:
             levels = np.count_nonzero(np.bincount(train.x[:, j].astype(np.int64)))
             pairs = np.bincount(train.x[:, j].astype(np.int64) * len(counts) + train.codes)
-            if np.count_nonzero(pairs) == levels <= len(train) / 3:
+            if np.count_nonzero(pairs) == levels <= len(train) - 20:
                 found.append(j)
         return found
 

@@ -100,10 +100,13 @@ def _separates(values: Floats, y: Floats) -> bool:
 
 
 def infer(task: Task, path: Path, names: Sequence[str]) -> Inference:
-    """Weights count as repeated rows."""
+    """Whole weights count as repeated rows; any others are relative."""
     posed = task.problem()
     rows = task.rows if task.weights is None else task.rows[task.weights[task.rows] > 0]
-    total = float(len(rows) if task.weights is None else task.weights[rows].sum())
+    are_counts = task.weights is not None and not (task.weights % 1).any()
+    total = float(
+        task.weights[rows].sum() if are_counts and task.weights is not None else len(rows)
+    )
     z, y, weights = posed.problem.z, posed.problem.y, total * posed.problem.weights
     scores = path.scores(path.narrow(task.x[rows]))[0]
     free = slice(1, None) if posed.family == MULTINOMIAL else slice(None)

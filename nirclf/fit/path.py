@@ -86,6 +86,8 @@ class PathProblem:
             weights = np.full(len(rows), 1 / len(rows))
         else:
             rows = rows[weights[rows] > 0]
+            if not len(rows):
+                raise InputError("Every training row of a split has a weight of 0.")
             weights = weights[rows] / weights[rows].sum()
         self.family, self.l1_ratio = _FAMILIES[family], l1_ratio
 

@@ -14,7 +14,7 @@ from nirclf.domain import Domain
 from nirclf.links import output_names, respond
 from nirclf.prepare.preparation import Preparation
 from nirclf.read.files import Hints, read_sides
-from nirclf.read.load import load_like
+from nirclf.read.new_rows import read_like
 from nirclf.read.r_splits import Side
 from nirclf.read.table import from_object
 from nirclf.score.outcome import Outcome
@@ -111,14 +111,9 @@ class Model:
             return None
         return self.domain.is_outside(rows.x)
 
-    def level_warnings(self, rows: Dataset) -> list[str]:
-        return rows.level_warnings(
-            {j: self.columns.levels[j] for j in self.needs if j in self.columns.levels}
-        )
-
     def read(self, side: Side, label: str | None = None, first_row: int = 0) -> Dataset:
         """New rows in the model's columns, with their labels if the `label` column is there."""
-        return load_like(
+        return read_like(
             side, self.columns, self.target, self.needs, self.imputes, label, first_row
         )
 

@@ -20,8 +20,6 @@ class Sample(NamedTuple):
 
 
 def balance(sample: Sample, method: str, seed: int) -> Sample:
-    if method == "none":
-        return sample
     weights = np.ones(len(sample.y)) if sample.weights is None else sample.weights
     rows = sample.rows[weights[sample.rows] > 0]
     labels = sample.y[rows].astype(np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from nirclf.arrays import Floats, Indices
 from nirclf.dataset import Columns, find_columns
 from nirclf.errors import InputError
-from nirclf.phrases import count, listing, quote
+from nirclf.phrases import count, listing, quote, suggestion
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
 from nirclf.read.roles import why_no_feature
 from nirclf.read.table import Table, Words
@@ -91,7 +91,8 @@ def match_columns(
         found = find_columns(table.names, columns.names)
         absent = [columns.names[j] for j in needed if found[j] is None]
         if absent:
-            raise InputError(f"{table.source} has no column {listing(absent)}.")
+            hint = suggestion(absent[0], set(table.names) - set(columns.names))
+            raise InputError(f"{table.source} has no column {listing(absent)}.{hint}")
         return found
     usable = [j for j in range(len(table.names)) if j not in skip and j not in table.row_names]
     numeric = [j for j in usable if table.is_numeric(j)]

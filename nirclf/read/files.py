@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nirclf.errors import InputError
@@ -27,12 +27,14 @@ def read_sides(path: Path, hints: Hints) -> Sides:
     return sides
 
 
-def read_labels(path: Path, hints: Hints) -> Table:
+def with_labels(side: Side, path: Path | None, hints: Hints) -> Side:
+    if path is None:
+        return side
     with open_input(path) as unpacked:
         if first_bytes(unpacked).startswith(R_SIGNATURES):
-            return read_r_labels(source_name(path), unpacked)
-        (table,) = _read_table(source_name(path), unpacked, hints, 0)
-        return table
+            return Side(side.features, read_r_labels(source_name(path), unpacked))
+        (table,) = _read_table(source_name(path), unpacked, replace(hints, sheet=None), 0)
+        return Side(side.features, table)
 
 
 def read_pieces(path: Path, hints: Hints, threads: int) -> Iterator[Sides]:

@@ -5,19 +5,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nirclf.arrays import Floats
-from nirclf.dataset import Target, find_columns
+from nirclf.dataset import Target, find_column, find_columns, name_key
 from nirclf.errors import InputError
 from nirclf.phrases import count, listing, quote
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.features import LARGEST, distinct_labels, encode
-from nirclf.read.roles import could_be_classes, guess_target, id_column, why_no_feature
+from nirclf.read.roles import (
+    could_be_classes,
+    guess_target,
+    id_column,
+    other_columns,
+    why_no_feature,
+)
 from nirclf.read.table import Table
+
+_MOST_KEYS = 12  # columns of each file that are tried as its ID
 
 
 @dataclass(frozen=True)
 class LabelColumn:
     table: Table
     column: int
+    key: int | None = None  # the features' column that it was joined on
 
     @property
     def name(self) -> str:
@@ -85,10 +94,11 @@ def join_labels(
     features: Table, labels: Table, target: str | None, measured: bool, skip: list[str]
 ) -> LabelColumn:
     """The label of each row of `features`: by a shared ID, or else in order."""
-    (column,) = find_columns(labels.names, [target]) if target else [None]
+    column = find_column(labels.names, target)
+    keys = _key_columns(features, labels, column)
     if column is None:
-        taken = find_columns(labels.names, skip)
-        free = [j for j in range(len(labels.names)) if j not in labels.row_names and j not in taken]
+        taken = {*find_columns(labels.names, skip), *labels.row_names, keys and keys[1]}
+        free = [j for j in range(len(labels.names)) if j not in taken]
         if len(free) > 1 and target and labels.named:
             raise InputError(
                 f"{labels.source} has no column {quote(target)}; it has {listing(labels.names)}."
@@ -96,42 +106,65 @@ def join_labels(
         if len(free) > 1:
             free = [j for j in free if not why_no_feature(labels, j)]
         column = free[0] if len(free) == 1 else guess_target(labels, free, measured)
-    joined = _join_rows(features, labels, column)
-    if target and not labels.named:
-        joined = replace(
-            joined, names=[target if j == column else n for j, n in enumerate(joined.names)]
+    joined = _join_rows(features, labels, column, *keys) if keys else None
+    if joined is None:
+        _check_lengths(features, labels)
+    table = labels if joined is None else joined
+    if target and find_column(labels.names, target) is None:
+        table = replace(
+            table, names=[target if j == column else name for j, name in enumerate(table.names)]
         )
-    return LabelColumn(joined, column)
+    return LabelColumn(table, column, keys[0] if keys and joined else None)
 
 
-def _join_rows(features: Table, labels: Table, label_column: int) -> Table:
-    theirs, ours = id_column(labels, skip=[label_column]), id_column(features)
-    for j, match in enumerate(find_columns(features.names, labels.names)):
-        shared = labels.named and features.named and match is not None and j not in labels.row_names
-        if shared and j != label_column and why_no_feature(labels, j) == "ID":
-            theirs, ours = j, match
-            break
-    if theirs is not None and ours is not None:
-        keys, wanted = labels.text(theirs).rows(), features.text(ours).rows()
-        row_of = {label_key(key): row for row, key in enumerate(keys)}
-        rows = np.array([row_of.get(label_key(key), -1) for key in wanted])
-        only_counts = theirs in labels.row_names or ours in features.row_names
-        if keys == wanted:
-            return labels
-        if rows.min() >= 0:
-            codes = encode(
-                labels.text(label_column), list(distinct_labels(labels.text(label_column)).values())
+def _key_columns(features: Table, labels: Table, label: int | None) -> tuple[int, int] | None:
+    """The ID columns: a pair with the same values if there is one, best of all with one name."""
+    if len(labels.names) < 2:
+        return None
+    pairs = []
+    for theirs in set(range(len(labels.names))[:_MOST_KEYS]) - {label}:
+        known = set(map(label_key, labels.text(theirs).rows()))
+        for ours in other_columns(features)[:_MOST_KEYS]:
+            wanted = set(map(label_key, features.text(ours).rows()))
+            is_id = len(known) == len(labels) or why_no_feature(labels, theirs) == "ID"
+            is_same = name_key(labels.names[theirs]) == name_key(features.names[ours])
+            is_count = theirs in labels.row_names or ours in features.row_names
+            if is_id and wanted <= known and len(wanted) > max(5, len(features) / 12):
+                pairs.append((is_count, not is_same, ours, theirs))
+    if pairs:
+        return min(pairs)[2:]
+    own, other = id_column(features), id_column(labels, skip=[label])
+    return None if own is None or other is None else (own, other)
+
+
+def _join_rows(features: Table, labels: Table, column: int, ours: int, theirs: int) -> Table | None:
+    """None if the IDs are unrelated row names, which leaves the order."""
+    keys, wanted = (
+        list(map(label_key, table.text(j).rows()))
+        for table, j in ((labels, theirs), (features, ours))
+    )
+    if keys == wanted:
+        return labels
+    row_of = {key: row for row, key in enumerate(keys)}
+    rows = np.array([row_of.get(key, -1) for key in wanted])
+    if rows.max() < 0 and (theirs in labels.row_names or ours in features.row_names):
+        return None
+    if rows.min() < 0:
+        lost = listing(features.cell(row, ours) for row in np.flatnonzero(rows < 0)[:7].tolist())
+        raise InputError(f"{labels.source} has no label for {lost} of {features.source}.")
+    said = list(map(label_key, labels.text(column).rows()))
+    for row, key in enumerate(keys):
+        if said[row] != said[row_of[key]]:
+            raise InputError(
+                f"{labels.source} gives {quote(labels.cell(row, theirs))} two different labels."
             )
-            for row, key in enumerate(keys):
-                if codes[row] != codes[row_of[label_key(key)]]:
-                    raise InputError(f"{labels.source} gives {quote(key)} two different labels.")
-            return labels.take(rows)
-        if rows.max() >= 0 or not only_counts:
-            lost = listing(wanted[row] for row in np.flatnonzero(rows < 0))
-            raise InputError(f"{labels.source} has no label for {lost} of {features.source}.")
+    return labels.take(rows)
+
+
+def _check_lengths(features: Table, labels: Table) -> None:
     if len(labels) != len(features):
+        hint = " If each spectrum is a column, head the first one 'wavelength'."
         raise InputError(
-            f"{features.source} has {count(len(features), 'row')}, "
-            f"but {labels.source} has {count(len(labels), 'label')}."
+            f"{features.source} has {count(len(features), 'row')}, but {labels.source} has "
+            f"{count(len(labels), 'label')}." + hint * (len(features.names) - len(labels) in (0, 1))
         )
-    return labels

@@ -156,4 +156,7 @@ class _Converter:
             return None
         frame = pd.concat(parts, axis=1)
         row_names = self.strings(attributes.get("row.names"))
+        numbers = attributes.get("row.names")
+        if not row_names and numbers is not None and not np.ma.is_masked(numbers.value):
+            row_names = list(map(str, numbers.value))  # as left by taking a subset
         return frame.set_axis(row_names) if row_names else frame

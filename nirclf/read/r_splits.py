@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from nirclf.errors import InputError
 from nirclf.phrases import listing, quote, suggestion
+from nirclf.read.cells import number_text
 from nirclf.read.table import Table
 
 _TEST = re.compile(r"test(ing)?|tst|te|val(id(ation)?)?|holdout|new")
 _TRAIN = re.compile(r"train(ing)?|trn|tr|cal(ib(ration)?)?")
 _LABELS = re.compile(r"y|labels?|class(es)?|target|response")
+_AXIS = re.compile(r"wave\w*|wl|wn|nm|lambda")
 _FEATURES = re.compile(r"x|spectra|spc|features|data|df")
 
 
@@ -27,6 +30,7 @@ class Sides(NamedTuple):
 def _says(pattern: re.Pattern[str], name: str) -> bool:
     """Whether a name like X_train, xtest or trainData holds one of these words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    spaced = re.sub(r"\b([xy])t$", r"\1 test", spaced)
     glued = r"\b([xy])(train|test|cal|val|tr|te)\b|\b(train|test)([xy]|data|set)\b"
     spaced = re.sub(glued, r"\1\3 \2\4", re.sub(r"[\W\d_]+", " ", spaced))
     return any(pattern.fullmatch(word) for word in spaced.split())
@@ -34,6 +38,21 @@ def _says(pattern: re.Pattern[str], name: str) -> bool:
 
 def _is_vector(table: Table) -> bool:
     return len(table.names) - len(table.row_names) == 1
+
+
+def _with_wavelengths(features: Table, tables: dict[str, Table]) -> Table:
+    """A matrix without column names takes them from a vector of wavelengths beside it."""
+    width = len(features.names) - len(features.row_names)
+    for name, axis in tables.items():
+        if (
+            not features.named
+            and _says(_AXIS, name)
+            and axis.numbers.size == width
+            and not axis.words
+        ):
+            names = [*map(number_text, axis.numbers.ravel().tolist()), *features.names[width:]]
+            return replace(features, names=names, named=True)
+    return features
 
 
 def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) -> Sides:
@@ -68,8 +87,10 @@ def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) ->
         # An unusual name will do for the labels of a table that is all numbers.
         if not labels and features.words.keys() <= features.row_names:
             alike = (name for name in vectors if len(tables[name]) == len(features))
-            labels = [name for name in alike if tables[name] is not features]
-        return Side(features, pick(f"y{suffix}", labels, _TRAIN))
+            labels = [
+                name for name in alike if tables[name] is not features and not _says(_AXIS, name)
+            ]
+        return Side(_with_wavelengths(features, tables), pick(f"y{suffix}", labels, _TRAIN))
 
     for_test = [name for name in tables if _says(_TEST, name) and not _says(_TRAIN, name)]
     train = side("", [name for name in tables if name not in for_test])
@@ -81,7 +102,11 @@ def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) ->
 
 def is_whole(sides: Sides, tables: dict[str, Table]) -> bool:
     """False if labels lack their features, or the reverse: a reader may have skipped them."""
-    used = [table for side in sides if side for table in side]
-    spare = [name for name in tables if not any(tables[name] is table for table in used)]
-    lacks_labels = any(side and not side.labels and not side.features.words for side in sides)
-    return not lacks_labels and not any(_says(_LABELS, name) for name in spare)
+    used = {table.source for side in sides if side for table in side if table}
+    if any(_says(_LABELS, name) and table.source not in used for name, table in tables.items()):
+        return False
+    # pyreadr also drops the names of a vector, which may order its labels differently.
+    return all(
+        not features.row_names if labels else bool(features.words)
+        for features, labels in filter(None, sides)
+    )

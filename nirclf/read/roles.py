@@ -16,7 +16,7 @@ from nirclf.read.table import Table
 
 _ID_NAME = re.compile(
     r"(.* )?(id|no|nr|index|idx)|id .*|unnamed \d+|row ?names?|rows?|obs|x|#"
-    r"|(sample|specimen|tablet|row|record|patient|subject|scan|file|serial)"
+    r"|(sample|specimen|probe|name|tablet|row|record|patient|subject|scan|file|serial)"
     r" ?(id|name|num|number|code)?"
 )
 _SERIES = re.compile(r"(\D*)(\d+(?:\.\d+)?)\W*(?:nm)?\W*")
@@ -24,6 +24,8 @@ _MEASUREMENT = re.compile(r"[<>$€£]? ?[-+]?(\d[\d,]*[.,]\d+ ?\D{0,5}|\d+ ?%)|
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp)( .*)?")
 _DATE = re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?")
+_SPLIT_WORD = re.compile(r"(train|test|cal|val)(ing|ibration|id|idation)?|", re.IGNORECASE)
+_MANY_COLUMNS = 10
 _FEWEST_TO_COUNT = 8  # in fewer rows, 1, 2, 3, ... may well be a measurement
 _MOST_CLASSES = 50
 
@@ -69,13 +71,18 @@ def why_no_feature(table: Table, column: int) -> str | None:
         or 2 * sum(map(bool, map(_DATE.fullmatch, texts))) >= len(texts) > 0
     ):
         return "date"
+    is_flag = name.lower() in ("train", "test") and set(texts) <= {"TRUE", "FALSE", ""}
+    if len(texts) > 2 and (is_flag or all(map(_SPLIT_WORD.fullmatch, texts))):
+        return "marks a split"
     like_id = is_named_like_id(name)
     if column in table.words and (like_id or not table.is_numeric(column)):
         words = table.words[column]
         present = [words.values[code] for code in np.unique(words.codes).tolist()]
         if _is_measured(table, column, present):
             return None
-        if len(present) == rows > 1 or (like_id and len(present) > max(10, rows / 12)):
+        # Beside a spectrum, a name that a few rows share is a sample's, whatever its heading.
+        repeats = 12 if like_id else 6 if len(table.names) > _MANY_COLUMNS else 1
+        if len(present) == rows > 1 or len(present) > max(10, rows / repeats):
             return "ID"
         return "free text" if len(present) > max(20, rows / 2) else None
     if not float(values[0]).is_integer() or not _is_whole(values):
@@ -105,6 +112,15 @@ def is_category(table: Table, column: int) -> bool:
 
 def _is_whole(values: Floats) -> bool:
     return bool(np.all(values == np.round(values)))
+
+
+def names_samples(table: Table, column: int, y: Floats) -> bool:
+    """Whether a text column has many small levels, each with one label: it would leak them."""
+    if not is_category(table, column):
+        return False
+    codes = table.words[column].codes
+    levels, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return len(levels) > max(10, len(codes) / 12) and np.array_equal(y, y[first][inverse])
 
 
 def id_column(table: Table, skip: Collection[int | None] = ()) -> int | None:
@@ -141,7 +157,8 @@ def guess_target(table: Table, candidates: list[int], measured: bool) -> int:
         return able[0]
     if able:
         names = listing(table.names[j] for j in able)
-        raise InputError(f"{table.source}: the label could be {names}; choose with --target.")
+        more = " (a measured one needs --cut or --family gaussian)" * (not measured)
+        raise InputError(f"{table.source}: the label could be {names}; choose with --target{more}.")
     hint = ""
     if 0 < len(candidates) < 6 and not measured:
         names = listing(table.names[j] for j in candidates)
@@ -173,7 +190,14 @@ def channel_runs(
     steps = np.diff([position[j] for j in ordered])
     beside = np.minimum(np.r_[steps[1:], np.inf], np.r_[np.inf, steps[:-1]])[: len(steps)]
     gap_before = np.r_[True, steps > 4 * beside]
-    feature_of = {j: index for index, j in enumerate(features)}
+    # A lone number far from the spectrum, such as a year, heads no channel.
+    leaps = np.r_[True, steps > 50 * beside, True]
+    strays = {
+        j
+        for j, lone in zip(ordered, leaps[:-1] & leaps[1:], strict=False)
+        if lone and len(ordered) > _MANY_COLUMNS
+    }
+    feature_of = {j: index for index, j in enumerate(features) if j not in strays}
     runs: list[list[int]] = [[]]
     for j, gap in zip(ordered, gap_before, strict=False):
         if gap or j not in feature_of:

@@ -8,6 +8,7 @@ import numpy as np
 from nirclf.arrays import Indices
 from nirclf.errors import InputError
 from nirclf.phrases import quote
+from nirclf.read.cells import is_number, to_number
 from nirclf.read.source import decoded, open_input, source_name
 
 
@@ -17,20 +18,16 @@ def read_splits(path: Path, rows: int) -> list[Indices]:
     with open_input(path) as unpacked, decoded(source, unpacked) as text:
         lines = text.read_text("utf_8_sig").splitlines()
     for number, line in enumerate(lines, 1):
-        cells = [
-            cell
-            for cell in re.split(r'[\s,;|"]+', line.partition("#")[0])
-            if cell not in ("", "NA")
-        ]
-        is_heading = not held_out and not any(cell.isdigit() for cell in cells)
-        if not cells or is_heading:
+        cells = [cell for cell in re.split(r'[\s,;|"]+', line) if cell not in ("", "NA")]
+        is_heading = not held_out and not any(map(is_number, cells))
+        if not cells or is_heading or line.startswith("# "):
             continue
         for cell in cells:
-            if not re.fullmatch(r"\d{1,12}(\.0*)?", cell, re.ASCII) or not 1 <= float(cell) <= rows:
+            if not (to_number(cell).is_integer() and 1 <= to_number(cell) <= rows):
                 raise InputError(
                     f"{source}, line {number}: {quote(cell)} is not a row from 1 to {rows}."
                 )
-        held = np.array(cells, float).astype(np.int64) - 1
+        held = np.array(list(map(to_number, cells)), np.int64) - 1
         if len(np.unique(held)) < len(held):
             raise InputError(f"{source}, line {number} lists a row twice.")
         if len(held) > rows - 2:

@@ -100,10 +100,14 @@ def from_object(source: str, frame: "pd.DataFrame") -> Table:
     """A data frame from R or from Python, with its index as row names."""
     named = any(name != j for j, name in enumerate(np.array(frame.columns, object)))
     names = [_to_text(name) if named else f"V{j + 1}" for j, name in enumerate(frame.columns)]
+    own = len(names)
     if frame.index.dtype.kind not in "iu":
         frame = frame.set_axis(range(len(names)), axis=1).assign(row_names=list(frame.index))
         names.append("")
-    return replace(from_frame(source, frame, names), named=named)
+    table = from_frame(source, frame, names)
+    if len(names) > own:
+        table.names[-1] = "(row names)"
+    return replace(table, named=named)
 
 
 def _to_words(series: "pd.Series[Any]", decimal: str) -> Words:

@@ -19,7 +19,8 @@ import pandas as pd
 from nirclf.errors import InputError
 from nirclf.phrases import count
 from nirclf.read.cells import MISSING
-from nirclf.read.layout import Layout, Record, detect_layout, split_records
+from nirclf.read.headings import Record
+from nirclf.read.layout import Layout, detect_layout, split_records
 from nirclf.read.source import MAX_CELLS, blocks, check_cells
 from nirclf.read.table import Table, from_frame
 from nirclf.scratch import scratch_file

@@ -54,5 +54,8 @@ def _choose(source: str, sheets: list[Any], wanted: str | None) -> Any:
     tables = [sheet for sheet in filled if any(len(row) > 1 for row in _rows(sheet))] or filled
     if len(tables) > 1:
         titles = [sheet.title for sheet in tables]
-        raise InputError(f"{source} has tables on {listing(titles)}; choose one with --sheet.")
+        raise InputError(
+            f"{source} has tables on {listing(titles)}; choose with --sheet, or --test-sheet for "
+            "--test."
+        )
     return (tables or sheets)[0]

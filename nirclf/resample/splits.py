@@ -43,7 +43,7 @@ def partitions(splits: Sequence[Split], rows: int) -> list[slice]:
 
 
 class Sampler:
-    """Draws whole groups, each counted in the stratum of most of its rows."""
+    """Draws whole groups, each counted in the rarest stratum among its rows."""
 
     def __init__(self, rows: int, strata: Indices | None, groups: Indices | None) -> None:
         strata = np.zeros(rows, np.int64) if strata is None else strata
@@ -51,10 +51,10 @@ class Sampler:
             np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         )
         self.sizes = np.bincount(self.unit_of)
-        tally = np.zeros((len(self.sizes), strata.max() + 1), np.int32)
-        np.add.at(tally, (self.unit_of, strata), 1)
-        majority = tally.argmax(axis=1)
-        self.strata = [np.flatnonzero(majority == stratum) for stratum in np.unique(majority)]
+        rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
+        rarest = np.full(len(self.sizes), len(rarity))
+        np.minimum.at(rarest, self.unit_of, rarity[strata])
+        self.strata = [units for rank in rarity if len(units := np.flatnonzero(rarest == rank))]
 
     def hold_out(self, fraction: float, rng: np.random.Generator, keep: int = 1) -> Indices:
         """That share of the rows, rounded down, leaving each stratum at least `keep` groups."""

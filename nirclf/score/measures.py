@@ -82,11 +82,11 @@ class Measure(NamedTuple):
     equal_classes: bool = False
     perfect: float = 0.0
 
-    def shares(self, y: Floats, weights: Floats) -> Floats:
-        """Each row's share in the mean."""
+    def shares(self, y: Floats, weights: Floats, classes: int) -> Floats:
+        """Each row's share in the mean; NaN if the rows cannot give one."""
         if self.equal_classes:
-            totals = np.bincount(y.astype(np.int64), weights)[y.astype(np.int64)]
-            weights = weights / np.where(totals > 0, totals, 1.0)
+            totals = np.bincount(y.astype(np.int64), weights, classes)
+            weights = weights / (totals[y.astype(np.int64)] if totals.all() else np.nan)
         return weights / (weights.sum() or np.nan)
 
 

@@ -51,6 +51,11 @@ def _delong(outcome: Outcome) -> Interval:
     return max(0.0, float(area - margin)), min(1.0, float(area + margin))
 
 
+def _balanced_accuracy(outcome: Outcome) -> float:
+    """The mean recall, as in --measure balanced."""
+    return outcome.of_class("recall" if len(outcome.matrix) > 2 else "balanced_accuracy")
+
+
 def _log_loss(outcome: Outcome) -> float:
     right = (outcome.probabilities * outcome.indicators).sum(axis=0)
     return float(-np.log(right.clip(1e-15)).mean())
@@ -68,6 +73,7 @@ def _spread(outcome: Outcome) -> float:
 class Metric(NamedTuple):
     label: str
     compute: Callable[[Outcome], float | Interval]
+    most: float = 1.0
 
 
 def _of_class(label: str, name: str) -> Metric:
@@ -93,18 +99,18 @@ CLASS_METRICS = {
     "prevalence": _of_class("Prevalence", "prevalence"),
     "detection_rate": _of_class("Detection rate", "detection_rate"),
     "detection_prevalence": _of_class("Detection prevalence", "detection_prevalence"),
-    "balanced_accuracy": _of_class("Balanced accuracy", "balanced_accuracy"),
+    "balanced_accuracy": Metric("Balanced accuracy", _balanced_accuracy),
     "auc": _of_class("AUC", "auc"),
     "auc_ci": Metric("AUC, 95% interval", _delong),
-    "log_loss": Metric("Log-loss", _log_loss),
-    "brier": Metric("Brier score", _brier),
+    "log_loss": Metric("Log-loss", _log_loss, np.inf),
+    "brier": Metric("Brier score", _brier, 2.0),
 }
 NUMBER_METRICS = {
-    "rmse": Metric("RMSE", lambda o: o.rmse),
-    "mae": Metric("MAE", lambda o: float(np.abs(o.errors).mean())),
+    "rmse": Metric("RMSE", lambda o: o.rmse, np.inf),
+    "mae": Metric("MAE", lambda o: float(np.abs(o.errors).mean()), np.inf),
     "r2": Metric("R2", lambda o: float(1 - ratio(o.rmse**2, o.truth.var()))),
-    "bias": Metric("Bias", lambda o: float(o.errors.mean())),
-    "rpd": Metric("RPD", lambda o: float(ratio(_spread(o), o.rmse))),
+    "bias": Metric("Bias", lambda o: float(o.errors.mean()), np.inf),
+    "rpd": Metric("RPD", lambda o: float(ratio(_spread(o), o.rmse)), np.inf),
 }
 
 

@@ -81,6 +81,11 @@ def check_gates(gates: Sequence[Gate], classes: int) -> None:
         if gate.metric not in known:
             hint = suggestion(gate.metric, known) or f" It has {', '.join(known)}."
             raise InputError(f"--require: this model has no metric {quote(gate.metric)}.{hint}")
+        if gate.bound > known[gate.metric].most:
+            raise InputError(
+                f"--require {gate}: it is never above {known[gate.metric].most:g}. For a "
+                "percentage, add %."
+            )
 
 
 def judge(run: str, scorecard: Scorecard, gate: Gate) -> Verdict:

@@ -75,7 +75,7 @@ def _score_fold(measure: Measure, keep: Any, fold: Fold) -> FoldScore:
     weights = np.ones(len(data)) if data.weights is None else data.weights
     shares = np.zeros((2, len(data)))
     for share, rows in zip(shares, sides, strict=True):
-        share[rows] = measure.shares(data.y[rows], weights[rows])
+        share[rows] = measure.shares(data.y[rows], weights[rows], len(data.target.classes))
     parts = []
     if measure.name == "mse" and fold.path.mse is not None and measure.by_row:
         losses = measure.by_row(link, fold.held_out_scores(), data.y[fold.held_out])
@@ -109,7 +109,7 @@ def _summarise(
     if repeats:
         # cv.glmnet's, within each repeat. With under three rows a fold, rows stand in for folds.
         errors = []
-        for part in repeats:
+        for part in filter(lambda part: weights[part].any(), repeats):
             mean = np.average(validation[part], axis=0, weights=weights[part])
             by_row = measure.by_row and rows < 3 * len(splits[part])
             spread = squares[part] - mean**2 if by_row else (validation[part] - mean) ** 2

@@ -82,7 +82,9 @@ class Settings:
         DATA, "median", "Fill missing features from the training rows.", choice("median")
     )
     sheet: str | None = _option(DATA, "NAME", "The sheet of a workbook, by name or from 1.")
-    test_sheet: str | None = _option(DATA, "NAME", "The sheet of the --test workbook.")
+    test_sheet: str | None = _option(
+        DATA, "NAME", "The sheet of the test rows, in --test or else in DATA."
+    )
     decimal: str | None = _option(
         DATA,
         "MARK",

@@ -15,6 +15,7 @@ from nirclf.settings.values import Rule
 # Ways of saying one thing. A flag displaces its rivals from the config file.
 _RIVALS: list[list[tuple[str, ...]]] = [
     [("data",), ("demo",)],
+    [("pretreat",), ("pipelines",)],
     [("test",), ("test_fraction",)],
     [("lambda_",), ("c",), ("lambda_grid", "max_features", "rule", "stability")],
     [("splits", "val_fraction"), ("folds", "repeats"), ("splits_file",)],

@@ -21,12 +21,9 @@ def columns_text(columns: Columns) -> str:
     if waves is None:
         text = f", {len(columns.levels)} of them text" * bool(columns.levels)
         return count(len(columns.names), "feature") + text
-    others = len(columns.names) - len(waves)
+    others = np.delete(np.array(columns.names, object), columns.channels).tolist()
     span = f"{waves[0]:g} to {waves[-1]:g} {columns.unit}".strip()
-    return (
-        f"{count(len(waves), 'channel')}, {span}"
-        + f", and {count(others, 'other feature')}" * bool(others)
-    )
+    return f"{count(len(waves), 'channel')}, {span}" + f", and {listing(others)}" * bool(others)
 
 
 def target_text(target: Target) -> str:

@@ -1,5 +1,6 @@
 """`select-lambda` and `evaluate`."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -32,8 +33,18 @@ def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
         check_test(study)
     with one_blas_thread():
         study.warn_of_data("none" in penalties)
+        warned = len(study.warnings)
         evaluator = _Evaluator(study, Fitting(command, settings, study.train, runner))
         runs = [evaluator.run(penalty) for penalty in penalties]
+        if any(map(evaluator.is_blind, runs)):
+            del study.warnings[warned:]
+            study.notes.append(
+                "The error rate at 0.5 cannot tell the best lambda from the largest, which is no "
+                "basis for another threshold, so lambda is chosen by deviance."
+            )
+            study = replace(study, settings=replace(settings, measure="deviance"))
+            evaluator = _Evaluator(study, Fitting(command, study.settings, study.train, runner))
+            runs = [evaluator.run(penalty) for penalty in penalties]
         best = evaluator.best(runs)
     comparisons = [
         compare(one.model.name, one.scorecard.outcome, other.model.name, other.scorecard.outcome)
@@ -72,6 +83,11 @@ class _Evaluator:
         )
         model = assemble(self.fitting.command, self.study, [member], threshold)
         return Run(model, selection, score_on(self.study.test, model), inferred, trace)
+
+    def is_blind(self, run: Run) -> bool:
+        """With a rare class, the model that never calls it may have as low an error as any."""
+        by_default = self.settings.measure is None and self.settings.threshold != 0.5
+        return by_default and run.selection is not None and run.selection.indices["1se"] == 0
 
     def best(self, runs: list[Run]) -> Run | None:
         """The best on validation, unless lambda is fixed and there was none."""

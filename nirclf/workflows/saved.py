@@ -13,8 +13,7 @@ from nirclf.errors import InputError
 from nirclf.model.model import Model
 from nirclf.model.storage import read_model
 from nirclf.phrases import count, quote
-from nirclf.read.files import Hints, read_pieces, read_sides
-from nirclf.read.load import with_labels
+from nirclf.read.files import Hints, read_pieces, read_sides, with_labels
 from nirclf.runner import usable_cores
 from nirclf.settings.options import Settings
 
@@ -67,7 +66,7 @@ class Predictions:
                 responses = model.respond(rows.x)
             outliers = model.outliers(rows)
             self.warnings += [
-                text for text in model.level_warnings(rows) if text not in self.warnings
+                text for text in rows.level_warnings(model.needs) if text not in self.warnings
             ]
             done, flagged = (
                 done + len(rows),
@@ -116,7 +115,7 @@ def score(settings: Settings) -> "Evaluation":
             f"{side.features.source} has no column {wanted}; give --target or --labels."
         )
     outliers = model.outliers(rows)
-    warnings = model.level_warnings(rows)
+    warnings = rows.level_warnings(model.needs)
     warnings += _outlier_warnings(0 if outliers is None else int(outliers.sum()), len(rows))
     run = Run(model, scorecard=Scorecard(model.outcome(rows)))
     return Evaluation("score", settings, None, rows, [run], warnings=warnings)

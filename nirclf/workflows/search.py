@@ -17,8 +17,9 @@ from nirclf.score.outcome import Outcome
 from nirclf.score.scorecard import Scorecard, compare
 from nirclf.selection.choose import held_out_responses, select_lambda
 from nirclf.selection.search import Branch, Candidate, default_branches, try_branches
-from nirclf.settings.options import DEFAULTS
+from nirclf.settings.options import DEFAULTS, Settings
 from nirclf.settings.resolve import command_line
+from nirclf.settings.values import Chain
 from nirclf.workflows.fitting import Fitting, assemble, check_test, score_on
 from nirclf.workflows.results import Evaluation, Run, SearchSummary
 from nirclf.workflows.study import OUTER_FOLDS, Study, sampler
@@ -57,7 +58,7 @@ def search(study: Study, runner: Runner) -> Evaluation:
         Run(pls, None, score_on(study.test, pls)),
     )
 
-    if not train.is_spectral and not settings.pipelines:
+    if not train.is_spectral and not _given_chains(settings):
         study.notes.append("The columns do not look like spectra, so no pre-treatment was tried.")
     if winner.skipped:
         study.notes.append(
@@ -104,11 +105,14 @@ def _shares_a_unit(train: Dataset) -> bool:
     )
 
 
+def _given_chains(settings: Settings) -> tuple[Chain, ...]:
+    return (settings.pretreat,) if "pretreat" in settings.given else settings.pipelines
+
+
 def _find_winner(fitting: Fitting) -> _Winner:
     settings, train, recipes = fitting.settings, fitting.train, _recipes(fitting)
-    branches = [Branch(steps, recipes) for steps in settings.pipelines] or default_branches(
-        train, recipes
-    )
+    chains = _given_chains(settings)
+    branches = [Branch(steps, recipes) for steps in chains] or default_branches(train, recipes)
     by_rmsecv = replace(
         fitting.validation, measure=MEASURES["brier" if train.target.classes else "mse"]
     )
@@ -118,7 +122,7 @@ def _find_winner(fitting: Fitting) -> _Winner:
         train,
         branches,
         bool(settings.impute),
-        not settings.pipelines,
+        not chains,
     )
     chosen = ranked[: settings.top or min(_AVERAGED, (len(ranked) + 1) // 2)]
     members = [replace(_refit(fitting, candidate), weight=1 / len(chosen)) for candidate in chosen]
@@ -160,7 +164,7 @@ def _nested_estimate(fitting: Fitting) -> Scorecard:
 def _shared_command(fitting: Fitting) -> str:
     """An `evaluate` command that draws the same folds and uses the same measure."""
     settings = fitting.settings
-    own = ("penalty", "l1_ratio", "standardize", "pipelines", "top", "nested")
+    own = ("penalty", "l1_ratio", "standardize", "pretreat", "pipelines", "top", "nested")
     same = replace(settings, **{name: getattr(DEFAULTS, name) for name in own})
     same = replace(same, given=settings.given - set(own))
     if not (settings.splits or settings.val_fraction or settings.splits_file or settings.repeats):

@@ -11,8 +11,9 @@ from nirclf.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.explore.checks import Checks, Finding
 from nirclf.phrases import count, listing, quote
-from nirclf.read.load import Loaded, cut_target, load
+from nirclf.read.load import Loaded, load
 from nirclf.read.splits_file import read_splits
+from nirclf.read.training import Training, cut_target
 from nirclf.resample.replicates import find_replicates, merge_groups
 from nirclf.resample.splits import Sampler, Split, as_splits
 from nirclf.settings.options import Settings
@@ -58,50 +59,62 @@ class Study:
 
 
 def open_study(settings: Settings, *, for_fitting: bool = True, test_labels: bool = True) -> Study:
-    loaded = _load_beside_solver(settings, test_labels) if for_fitting else load(settings)
-    train, test, notes = loaded.train, loaded.test, []
-    replicates, groups = _find_groups(train, settings)
-    train = replace(train, groups=groups)
+    training, test, shared = (
+        _load_beside_solver(settings, test_labels) if for_fitting else load(settings)
+    )
+    replicates, groups = _find_groups(training, settings)
+    whole = train = replace(training.rows, groups=groups)
+    notes, warnings = list(training.notes), []
+    if train.weights is not None and not train.weights.all() and not settings.splits_file:
+        if not train.weights.any():
+            raise InputError(f"Every row's {quote(settings.weights or '')} is 0.")
+        train = train.take(np.flatnonzero(train.weights))
+        notes.append(f"Left out for a weight of 0: {count(len(whole) - len(train), 'row')}.")
 
     is_held_out = False
     if test is None and for_fitting:
-        held = np.arange(0)
-        if settings.test_fraction and not settings.splits_file:
-            rng = np.random.default_rng([settings.seed, _HOLD_OUT])
-            held = sampler(train).hold_out(settings.test_fraction, rng, keep=2)
-        is_held_out = bool(len(held))
-        if is_held_out:
-            notes.append(
-                f"No test set was given, so {len(held):,} of the {len(train):,} rows are held out "
-                "as one "
-                f"(--test-fraction {settings.test_fraction:g}, --seed {settings.seed}); "
-                "select-lambda, evaluate and search hold out the same rows."
-            )
-            train, test = train.take(np.delete(np.arange(len(train)), held)), train.take(held)
-            test = test if test_labels else replace(test, y=np.full(len(test), np.nan))
-        else:
-            notes.append("There is no test set: every row is used for training.")
+        train, test, note = _hold_out(train, settings)
+        notes.append(note)
+        is_held_out = test is not None
+        if test and not test_labels:
+            test = replace(test, y=np.full(len(test), np.nan))
     elif test and "test_fraction" in settings.given and settings.test_fraction:
-        raise InputError(
-            f"{settings.data} has a test set of its own, so --test-fraction cannot apply."
-        )
-
+        raise InputError("There is a test set already, so --test-fraction cannot apply.")
+    if len(train) < len(whole):
+        train, test = train.with_levels_of(train), test and test.with_levels_of(train)
     if settings.cut == "median":
         target = cut_target(train.target.name, float(np.median(train.y)), settings.positive)
         train = replace(train, y=target.apply_cut(train.y), target=target)
         test = test and replace(test, y=target.apply_cut(test.y), target=target)
     if for_fitting:
         _check_target(train, settings)
-    study = Study(settings, train, test, loaded.left_out, replicates, is_held_out, notes)
+
     if test:
-        study.warnings.extend(test.level_warnings(_levels_in_use(train)))
-        if test.groups is not None and not is_held_out and (test.groups >= 0).any():
-            study.warnings.append(
-                f"The {quote(settings.group or '')} of "
-                f"{count(int((test.groups >= 0).sum()), 'test row')} "
-                "is in the training rows too, which flatters the test error."
-            )
-    return study
+        warnings += test.level_warnings(train.columns.levels)
+    if shared:
+        warnings.append(
+            f"The {quote(settings.group or '')} of {count(shared, 'test row')} is in the training "
+            "rows too, which flatters the test error."
+        )
+    return Study(settings, train, test, training.left_out, replicates, is_held_out, notes, warnings)
+
+
+def _hold_out(data: Dataset, settings: Settings) -> tuple[Dataset, Dataset | None, str]:
+    held = np.arange(0)
+    if settings.test_fraction and not settings.splits_file:
+        draw = sampler(data)
+        if settings.cut == "median":  # only to stratify; the cut itself is learnt afterwards
+            draw = Sampler(len(data), 1 * (data.y > np.median(data.y)), data.groups)
+        rng = np.random.default_rng([settings.seed, _HOLD_OUT])
+        held = draw.hold_out(settings.test_fraction, rng, keep=2)
+    if not len(held):
+        return data, None, "There is no test set: every row is used for training."
+    note = (
+        f"No test set was given, so {len(held):,} of the {len(data):,} rows are held out as one "
+        f"(--test-fraction {settings.test_fraction:g}, --seed {settings.seed}); "
+        "select-lambda, evaluate and search hold out the same rows."
+    )
+    return data.take(np.delete(np.arange(len(data)), held)), data.take(held), note
 
 
 def _load_beside_solver(settings: Settings, test_labels: bool) -> Loaded:
@@ -115,19 +128,18 @@ def _load_beside_solver(settings: Settings, test_labels: bool) -> Loaded:
         return reading.result()
 
 
-def _find_groups(train: Dataset, settings: Settings) -> tuple[Finding, Indices | None]:
+def _find_groups(training: Training, settings: Settings) -> tuple[Finding, Indices | None]:
+    train = training.rows
     if train.groups is not None:
-        return Finding(
-            "Replicates", f"Rows are grouped by {quote(settings.group or '')}."
-        ), train.groups
-    groups, kind = (
-        find_replicates(train.x, train.columns.numeric, len(train.target.classes)),
-        "copies or near-copies",
-    )
-    if train.columns.id_name and train.ids and len(set(train.ids)) < len(train) and all(train.ids):
-        by_id = np.unique(train.ids, return_inverse=True)[1]
+        result = f"Rows are grouped by {quote(settings.group or '')}."
+        return Finding("Replicates", result), train.groups
+    groups = find_replicates(train.x, train.columns.numeric, len(train.target.classes))
+    kind = "copies or near-copies"
+    # Merging several ID columns, such as sample and scan number, could chain every row together.
+    for name in sorted(training.samples, key=lambda name: -training.samples[name].max())[:1]:
+        by_id = training.samples[name]
         groups = by_id if groups is None else merge_groups(by_id, groups)
-        kind = f"repeats of one {quote(train.columns.id_name)}"
+        kind = f"repeats of one {quote(name)}"
     if groups is None:
         return Finding("Replicates", "None found."), None
     sizes = np.bincount(groups)
@@ -149,8 +161,10 @@ def _check_target(train: Dataset, settings: Settings) -> None:
         raise InputError(f"{name} does not vary among the training rows.")
     for code, (label, rows) in enumerate(counts.items()):
         if rows < 2:
+            which = f" ({quote(train.row_name(int((train.y == code).argmax())))})" * rows
             raise InputError(
-                f"{name} is {quote(label)} in {count(rows, 'training row')}; a class needs two."
+                f"{name} is {quote(label)} in {count(rows, 'training row')}{which}; a class needs "
+                "two."
             )
         if not weights[train.y == code].any():
             raise InputError(f"Every training row of {quote(label)} has a weight of 0.")
@@ -168,13 +182,6 @@ def _check_target(train: Dataset, settings: Settings) -> None:
             "--family multinomial needs three classes or more, but there are two: "
             f"{listing(counts)}."
         )
-
-
-def _levels_in_use(train: Dataset) -> dict[int, set[str]]:
-    return {
-        j: {levels[k] for k in np.flatnonzero(np.bincount(train.x[:, j].astype(np.int64)))}
-        for j, levels in train.columns.levels.items()
-    }
 
 
 def sampler(data: Dataset, stratify: bool = True) -> Sampler:

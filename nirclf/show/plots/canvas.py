@@ -16,9 +16,8 @@ from nirclf.dataset import Columns
 from nirclf.show.blocks import Series, printable
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, ORANGE, GREEN, PINK, SKY, YELLOW, GREY = PALETTE = (
-    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#666666",
-)  # fmt: skip
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#666666")
+BLUE, ORANGE, *_, GREY = PALETTE
 _STYLE: Any = {
     "text.parse_math": False,  # a label like $x$ is text
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),

@@ -1,0 +1,44 @@
+"""Test rows and new rows, in the training rows' columns and classes."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from nirclf.dataset import Columns, Dataset, Target, find_column
+from nirclf.read import roles
+from nirclf.read.features import match_columns, to_matrix
+from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.r_splits import Side
+
+
+def read_like(
+    side: Side,
+    columns: Columns,
+    target: Target,
+    needed: Collection[int],
+    impute: bool,
+    label: str | None,
+    first_row: int = 0,
+) -> Dataset:
+    """The labels are read only if `label` names them, and they are there."""
+    table = side.features
+    roles.check_table(table)
+    own = find_column(table.names, label or target.name)
+    found = match_columns(table, columns, needed, skip={own})
+    y = np.full(len(table), np.nan)
+    if label and side.labels is not None:
+        measured = not target.classes or target.cut is not None
+        y = join_labels(table, side.labels, label, measured, []).encode(target)
+    elif label and own is not None:
+        y = LabelColumn(table, own).encode(target)
+    ids = find_column(table.names, columns.id_name)
+    ids = roles.id_column(table, skip={own, *found}) if ids is None else ids
+    numbers = map(str, range(first_row + 1, first_row + len(table) + 1))
+    return Dataset(
+        to_matrix(table, found, columns, range(0) if impute else needed),
+        y,
+        columns,
+        target,
+        list(numbers) if ids is None else table.text(ids).rows(),
+        absent=frozenset(feature for feature, j in enumerate(found) if j is None),
+    )
