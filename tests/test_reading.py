@@ -296,3 +296,13 @@ def test_a_header_in_micrometres_is_no_sample(cli, write):
 def test_a_column_that_marks_the_split_is_no_feature(cli, write):
     data = cli.json("inspect", write(spectra().assign(part=["cal", "val"] * 30)))["data"]
     assert data["left_out"] == {"part": "marks a split"}
+
+
+def test_decimal_settles_only_what_is_ambiguous(cli, write, tmp_path):
+    content = "a\ty\n1,234\tu\n2,345\tv\n"
+    for mark, value in (("comma", 1.234), ("point", 1234)):
+        assert trained_on(tmp_path, content, decimal=mark, target="y").x[0, 0] == value
+    Path("assay.txt").write_text("199,5\n200,5\n" * 30)
+    options = ["--labels", "assay.txt", "--decimal", "comma", "--cut", 200]
+    data = cli.json("inspect", write(spectra().drop(columns="label")), *options)["data"]
+    assert data["train"]["classes"] == {"Low": 30, "High": 30}

@@ -53,10 +53,9 @@ def detect_layout(
     source: str, lines: list[str], decimal: str | None = None, expected: Collection[str] = ()
 ) -> Layout:
     """`expected` holds column names known from elsewhere, which settle a doubtful header."""
-    commas_are_decimal = decimal == "," and not any('"' in line for line in lines)
-    fitness = {
-        mark: _fitness(lines, mark) for mark in _SEPARATORS if mark != "," or not commas_are_decimal
-    }
+    fitness = {mark: _fitness(lines, mark) for mark in _SEPARATORS}
+    if decimal == "," and all(is_number(line.strip()) for line in lines[1:] if line.strip()):
+        fitness[","] = 0.0
     separator = max(fitness, key=fitness.__getitem__)  # the first, if there is one column
     numbered = list(split_records(lines, separator))
     starts = [0, *(end for end, _ in numbered)]
@@ -81,7 +80,7 @@ def detect_layout(
     skipped = rows[first][1] if has_header else rows[first][0]
     return Layout(
         separator,
-        decimal or _decimal_mark(source, body, separator),
+        _decimal_mark(source, body, separator, decimal),
         skipped,
         starts.index(skipped),
         top[:width] if has_header else None,
@@ -132,7 +131,8 @@ def _fitness(lines: list[str], separator: str) -> float:
     return merit * len(regular) / len(records) + 0.3 * (len(records[0]) == width)
 
 
-def _decimal_mark(source: str, body: list[Record], separator: str) -> str:
+def _decimal_mark(source: str, body: list[Record], separator: str, given: str | None) -> str:
+    """The numbers' own evidence comes first: one run may read files of both kinds."""
     cells = [
         cell for record in body for cell in record[:PROBED_CELLS] + record[PROBED_CELLS:][-20:]
     ]
@@ -142,6 +142,8 @@ def _decimal_mark(source: str, body: list[Record], separator: str) -> str:
     for_point = sum(math.isnan(to_number(cell, ",")) for cell in points)
     if for_comma or for_point:
         return "," if for_comma > for_point else "."
+    if given:
+        return given
     if commas and separator != ";":
         raise InputError(
             f"{source}: the comma in {quote(commas[0])} could mark decimals or thousands. "
