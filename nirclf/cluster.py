@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from nirclf.errors import InputError, NirclfError
-from nirclf.runner import Progress, Result, Runner, Shared, batches, one_blas_thread, run_batch
+from nirclf.runner import Progress, Result, Runner, Shared, one_blas_thread, run_batch
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
 
@@ -37,9 +37,10 @@ class ClusterRunner(Runner):
         self, function: Callable[..., Result], shared: Shared, items: Sequence[Any]
     ) -> Iterator[Result]:
         threads = max(1, sum(self.client.nthreads().values()))
-        for future in [
-            self.derive(run_batch, shared, function, one) for one in batches(items, threads)
-        ]:
+        # Few, large batches: each costs the scheduler several milliseconds.
+        size = -(-len(items) // (2 * threads)) or 1
+        parts = [items[start : start + size] for start in range(0, len(items), size)]
+        for future in [self.derive(run_batch, shared, function, part) for part in parts]:
             yield from self._wait(future)
 
     def _wait(self, future: Any) -> Any:

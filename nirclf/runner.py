@@ -68,11 +68,11 @@ class Runner:
                 return
             with ThreadPoolExecutor(self.jobs) as pool:
                 work = partial(run_batch, shared, function)
-                for results in pool.map(work, batches(items, self.jobs)):
+                for results in pool.map(work, _batches(items, self.jobs)):
                     yield from results
 
 
-def batches(items: Sequence[Any], threads: int) -> Iterator[Sequence[Any]]:
+def _batches(items: Sequence[Any], threads: int) -> Iterator[Sequence[Any]]:
     """Large at first, to spare hand-overs, and single at the end, so that no thread idles."""
     start = 0
     while start < len(items):
