@@ -28,7 +28,6 @@ def inspect(settings: Settings) -> int:
         result,
         document.inspection_document,
         describe.inspection_blocks(result),
-        "inspection_files",
         warnings,
     )
     return 0
@@ -45,7 +44,6 @@ def tsne(settings: Settings) -> int:
         result,
         document.maps_document,
         describe.map_blocks(result),
-        "map_files",
         result.study.warnings,
     )
     return 0
@@ -79,7 +77,6 @@ def explain(settings: Settings) -> int:
         result,
         document.explanation_document,
         coefficients.explanation_blocks(result),
-        "explanation_files",
         [],
     )
     return 0
@@ -145,7 +142,7 @@ def _deliver_evaluation(result: "Evaluation") -> int:
     if settings.save and result.best:
         write_files({settings.save: dump_model(result.best.model)}, settings)
     blocks = evaluation_blocks(result, settings.details)
-    _deliver(settings, result, evaluation_document, blocks, "evaluation_files", result.warnings)
+    _deliver(settings, result, evaluation_document, blocks, result.warnings)
     if not settings.quiet:
         for note in result.notes if settings.json else ():
             tell(f"Note: {note}")
@@ -162,7 +159,6 @@ def _deliver(
     result: Any,
     to_document: Callable[[Any], dict[str, Any]],
     blocks: Iterable[Block],
-    to_files: str,
     warnings: list[str],
 ) -> None:
     """Files first: they must not depend on anyone reading stdout to its end."""
@@ -170,9 +166,9 @@ def _deliver(
 
     document = to_document(result) if settings.json or settings.out else {}
     if settings.out:
-        from nirclf.show import folder
+        from nirclf.show.folder import files_for
 
-        files = getattr(folder, to_files)(result, document)
+        files = files_for(result, document)
         write_files({settings.out / name: content for name, content in files.items()}, settings)
     with suppress(BrokenPipeError):  # a reader that leaves early must not hide a failed gate
         if settings.json:

@@ -1,7 +1,7 @@
 """What --out holds for each kind of result."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from functools import singledispatch
 
 from nirclf.model.storage import dump_model
 from nirclf.show.document import Document, to_json
@@ -11,13 +11,16 @@ from nirclf.show.plots.data import inspection_pictures, map_pictures
 from nirclf.show.plots.models import fitting_pictures, model_pictures
 from nirclf.show.plots.scores import score_pictures
 from nirclf.show.report import report
+from nirclf.workflows.explore import Inspection, Maps
 from nirclf.workflows.results import Evaluation
-
-if TYPE_CHECKING:
-    from nirclf.workflows.explore import Inspection, Maps
-    from nirclf.workflows.saved import Explanation
+from nirclf.workflows.saved import Explanation
 
 Files = dict[str, str | bytes]
+
+
+@singledispatch
+def files_for(result: object, document: Document) -> Files:
+    raise TypeError(f"No files are defined for {type(result).__name__}.")
 
 
 def _files(document: Document, pictures: Iterable[Picture]) -> Files:
@@ -27,13 +30,15 @@ def _files(document: Document, pictures: Iterable[Picture]) -> Files:
     }
 
 
-def inspection_files(inspection: "Inspection", document: Document) -> Files:
+@files_for.register
+def _inspection_files(inspection: Inspection, document: Document) -> Files:
     return _files(document, inspection_pictures(inspection)) | {
         "checks.csv": records_csv(document["checks"])
     }
 
 
-def map_files(maps: "Maps", document: Document) -> Files:
+@files_for.register
+def _map_files(maps: Maps, document: Document) -> Files:
     files = _files(document, map_pictures(maps))
     for name, points in maps.points.items():
         files[f"tsne-{name}.csv"] = to_csv(
@@ -42,11 +47,13 @@ def map_files(maps: "Maps", document: Document) -> Files:
     return files
 
 
-def explanation_files(explanation: "Explanation", document: Document) -> Files:
+@files_for.register
+def _explanation_files(explanation: Explanation, document: Document) -> Files:
     return _files(document, model_pictures(explanation.model, explanation.rows))
 
 
-def evaluation_files(result: Evaluation, document: Document) -> Files:
+@files_for.register
+def _evaluation_files(result: Evaluation, document: Document) -> Files:
     pictures = []
     for run in result.runs:
         own = [*fitting_pictures(run, result.train)] if result.train else []
