@@ -60,6 +60,9 @@ class Posed:
     def fit(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> Path:
         return self.task.fit(lambdas, aim)
 
+    def refit(self, lambda_: float) -> Member:
+        return self.member(self.fit(np.array([lambda_]), REFIT_AIM), 0)
+
     def member(self, path: Path, index: int) -> Member:
         coefficients = np.zeros((path.offsets.shape[1], path.width))
         coefficients[:, path.columns] = path.slopes[index]

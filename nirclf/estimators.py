@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nirclf import api
 from nirclf.arrays import Floats
-from nirclf.crossfit import REFIT_AIM, Recipe, pose
+from nirclf.crossfit import Recipe, pose
 from nirclf.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.fit.inference import fit_unpenalised
@@ -93,7 +93,7 @@ class _Penalized(BaseEstimator):  # type: ignore[misc]
             if penalty == "none" or self.alpha == 0:
                 member = posed.member(fit_unpenalised(posed.task, posed.preparation.names), 0)
             elif self.alpha is not None:
-                member = posed.member(posed.fit(api.as_lambdas(self.alpha), REFIT_AIM), 0)
+                member = posed.refit(api.as_lambdas(self.alpha)[0])
             else:
                 runner, measure = (
                     api.as_runner(self.n_jobs or 1),

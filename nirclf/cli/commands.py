@@ -4,7 +4,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nirclf.cli.output import progress_bar, tell, write_files
@@ -92,10 +91,10 @@ def predict(settings: Settings) -> int:
         with spool.open("w", encoding="utf-8", newline="") as stream:
             (write_json if settings.json else write_csv)(predictions, stream)
         if settings.out:
-            _write(
-                settings,
-                {settings.out / f"predictions.{'json' if settings.json else 'csv'}": spool},
-            )
+            target = settings.out / f"predictions.{'json' if settings.json else 'csv'}"
+            write_files({target: spool}, settings)
+            if not settings.quiet:
+                tell(f"Wrote {target}.")
         with spool.open(encoding="utf-8") as stream:
             shutil.copyfileobj(stream, sys.stdout)
     _warn(predictions.warnings)
@@ -180,12 +179,6 @@ def _deliver(
     _warn(warnings)
     if settings.out and not settings.quiet:
         tell(f"Wrote {len(files)} files to {settings.out}.")
-
-
-def _write(settings: Settings, files: dict[Path, Path]) -> None:
-    write_files(files, settings)
-    if not settings.quiet:
-        tell(f"Wrote {next(iter(files))}.")
 
 
 def _warn(warnings: list[str]) -> None:

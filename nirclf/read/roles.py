@@ -32,12 +32,12 @@ _MOST_CLASSES = 50
 
 def check_table(table: Table) -> None:
     """Refuse two columns of one name or wavelength, and a spreadsheet's summary row."""
-    for j, words in table.words.items():
+    if words := table.words.get(0):
         for row in range(len(table))[-4:]:
             text = words.values[words.codes[row]]
-            if _SUMMARY.fullmatch(text) and j == 0 and (words.codes == words.codes[row]).sum() == 1:
+            if _SUMMARY.fullmatch(text) and (words.codes == words.codes[row]).sum() == 1:
                 raise InputError(
-                    f"{table.where(row, j)}: {quote(text)} marks a summary row; remove it."
+                    f"{table.where(row, 0)}: {quote(text)} marks a summary row; remove it."
                 )
     waves = zip(map(wavelength, table.names), table.names, strict=True)
     keys = [name if math.isnan(wave) else wave for wave, name in waves]

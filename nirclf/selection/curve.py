@@ -81,14 +81,17 @@ def _score_fold(measure: Measure, keep: Any, fold: Fold) -> FoldScore:
         losses = measure.by_row(link, fold.held_out_scores(), data.y[fold.held_out])
         share = shares[1, fold.held_out]
         parts.append(np.vstack([fold.path.mse, losses @ share, losses**2 @ share]))
-    for scores in () if parts else fold.all_scores():
-        if measure.by_row:
-            losses = measure.by_row(link, scores, data.y)
-            squares = losses[:, fold.held_out] ** 2 @ shares[1, fold.held_out]
-            parts.append(np.vstack([shares @ losses.T, squares]))
-        elif measure.as_set:
-            both = [measure.as_set(link, scores[..., at], data.y[at], weights[at]) for at in sides]
-            parts.append(np.vstack([*both, np.full(len(scores), np.nan)]))
+    else:
+        for scores in fold.all_scores():
+            if measure.by_row:
+                losses = measure.by_row(link, scores, data.y)
+                squares = losses[:, fold.held_out] ** 2 @ shares[1, fold.held_out]
+                parts.append(np.vstack([shares @ losses.T, squares]))
+            elif measure.as_set:
+                both = [
+                    measure.as_set(link, scores[..., at], data.y[at], weights[at]) for at in sides
+                ]
+                parts.append(np.vstack([*both, np.full(len(scores), np.nan)]))
     figures = np.vstack([np.hstack(parts), fold.path.kkt])
     overlap = len(fold.held_out) / len(fold.posed.rows)
     return FoldScore(figures, weights[fold.held_out].sum(), overlap, keep and keep(fold))

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from nirclf.arrays import Floats
-from nirclf.crossfit import REFIT_AIM, Posed, Trial, pose
+from nirclf.crossfit import Posed, Trial, pose
 from nirclf.errors import InputError
 from nirclf.fit import inference
 from nirclf.fit.comparison import Trace, fit_with
@@ -34,7 +34,7 @@ def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
     with one_blas_thread():
         study.warn_of_data("none" in penalties)
         warned = len(study.warnings)
-        evaluator = _Evaluator(study, Fitting(command, settings, study.train, runner))
+        evaluator = _Evaluator(command, study, runner)
         runs = [evaluator.run(penalty) for penalty in penalties]
         if any(map(evaluator.is_blind, runs)):
             del study.warnings[warned:]
@@ -43,7 +43,7 @@ def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
                 "basis for another threshold, so lambda is chosen by deviance."
             )
             study = replace(study, settings=replace(settings, measure="deviance"))
-            evaluator = _Evaluator(study, Fitting(command, study.settings, study.train, runner))
+            evaluator = _Evaluator(command, study, runner)
             runs = [evaluator.run(penalty) for penalty in penalties]
         best = evaluator.best(runs)
     comparisons = [
@@ -55,10 +55,11 @@ def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
 
 
 class _Evaluator:
-    def __init__(self, study: Study, fitting: Fitting) -> None:
-        self.study, self.fitting, self.settings = study, fitting, study.settings
+    def __init__(self, command: str, study: Study, runner: Runner) -> None:
+        self.study, self.settings = study, study.settings
+        self.fitting = Fitting(command, study.settings, study.train, runner)
         self.source = pretreat(study.train, self.settings.pretreat, bool(self.settings.impute))
-        self.shared = fitting.runner.share(self.source)
+        self.shared = runner.share(self.source)
 
     def run(self, penalty: str) -> Run:
         posed = pose(self.source, self.fitting.recipe(penalty))
@@ -71,15 +72,13 @@ class _Evaluator:
             path, inferred = self._fit_unpenalised(posed)
         if self.settings.solver != "auto":
             (path, trace), inferred = self._fit_for_comparison(posed, lambda_), None
-        lambdas = np.array([lambda_])
-        if selection and not path:
-            member = selection.member
+        if path:
+            member = posed.member(path, 0)
         else:
-            member = posed.member(path or posed.fit(lambdas, REFIT_AIM), 0)
+            member = selection.member if selection else posed.refit(lambda_)
+        trial = Trial(posed.recipe, np.array([lambda_]))
         threshold = self.fitting.threshold(
-            lambda: held_out_responses(
-                self.fitting.validation, self.shared, Trial(posed.recipe, lambdas)
-            )
+            lambda: held_out_responses(self.fitting.validation, self.shared, trial)
         )
         model = assemble(self.fitting.command, self.study, [member], threshold)
         return Run(model, selection, score_on(self.study.test, model), inferred, trace)
@@ -129,8 +128,7 @@ class _Evaluator:
             self.study.warnings.append(
                 f"The best {posed.recipe.penalty} lambda, {lambdas[best]:.4g}, is the "
                 f"{'smallest' if best else 'largest'} of the grid: a better one may lie beyond "
-                "that "
-                "edge. Widen --lambda-grid, or leave it out."
+                "that edge. Widen --lambda-grid, or leave it out."
             )
         return selection
 
@@ -164,8 +162,7 @@ class _Evaluator:
         if not trace.converged:
             self.study.warnings.append(
                 f"{trace.solver} stopped after {trace.iterations:,} iterations at a KKT residual "
-                "of "
-                f"{path.kkt[0]:.1e}, above the tolerance of "
+                f"of {path.kkt[0]:.1e}, above the tolerance of "
                 f"{KKT_TOLERANCE if lambda_ else 1e-9:g}; "
                 "--solver auto gives the exact fit."
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nirclf.arrays import Floats
-from nirclf.crossfit import REFIT_AIM, Recipe, Trial, pose
+from nirclf.crossfit import Recipe, Trial, pose
 from nirclf.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.model import Member, Model
@@ -142,8 +142,7 @@ def _source(fitting: Fitting, candidate: Candidate) -> Pretreated:
 
 
 def _refit(fitting: Fitting, candidate: Candidate) -> Member:
-    posed = pose(_source(fitting, candidate), candidate.recipe)
-    return posed.member(posed.fit(np.array([candidate.lambda_]), REFIT_AIM), 0)
+    return pose(_source(fitting, candidate), candidate.recipe).refit(candidate.lambda_)
 
 
 def _nested_estimate(fitting: Fitting) -> Scorecard:
