@@ -17,8 +17,8 @@ from benchmarks.harness import (
     run,
     seconds,
 )
+from nirclf.options.options import Settings
 from nirclf.read.load import load
-from nirclf.settings.options import Settings
 from nirclf.workflows.study import open_study
 from tests.samples import problem, spectra
 

@@ -21,8 +21,8 @@ from benchmarks.harness import (
     run,
     seconds,
 )
+from nirclf.options.options import Settings
 from nirclf.read.load import load
-from nirclf.settings.options import Settings
 from tests.independent import kkt_residuals
 
 LAMBDAS = np.linspace(0.15, 0.005, 100)

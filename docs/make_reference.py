@@ -1,7 +1,7 @@
 """Print docs/commands.md from the command line's own declarations: `make docs`."""
 
 from nirclf.cli.app import COMMANDS, shown_default, spelling
-from nirclf.settings.options import OPTIONS
+from nirclf.options.options import OPTIONS
 
 INTRODUCTION = """\
 # Commands and options

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nirclf.api import fit_path, load_model, validation_curve
+    from nirclf.api.paths import fit_path, load_model, validation_curve
     from nirclf.estimators import PenalizedClassifier, PenalizedRegressor
 
 __version__ = "0.1.0"
@@ -21,5 +21,5 @@ def __getattr__(name: str) -> Any:
     # Lazily, so that the command line starts without any numerical library.
     if name not in __all__:
         raise AttributeError(f"module 'nirclf' has no attribute {name!r}")
-    module = "estimators" if name.startswith("Penalized") else "api"
+    module = "estimators" if name.startswith("Penalized") else "api.paths"
     return getattr(import_module(f"nirclf.{module}"), name)

@@ -9,19 +9,19 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nirclf import api
-from nirclf.arrays import Floats
-from nirclf.crossfit import Recipe, pose
-from nirclf.dataset import Dataset
+from nirclf.api import paths as api
+from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
-from nirclf.fit.inference import fit_unpenalised
+from nirclf.learners.glm.inference import fit_unpenalised
 from nirclf.model.model import Model
+from nirclf.parallel.threads import one_blas_thread
 from nirclf.prepare.preparation import pretreat
-from nirclf.resample.splits import Sampler, Split
-from nirclf.runner import one_blas_thread
-from nirclf.selection.choose import select_lambda
-from nirclf.selection.curve import Validation
-from nirclf.settings import values
+from nirclf.select.choose import select_lambda
+from nirclf.select.curve import Validation
+from nirclf.support import values
+from nirclf.support.arrays import Floats
+from nirclf.validate.folds import ModelSpec, prepare_fit
+from nirclf.validate.splits import Sampler, Split
 
 _FOLDS = 10
 
@@ -87,7 +87,7 @@ class _Penalized(BaseEstimator):  # type: ignore[misc]
         if self.alpha is not None and (np.ndim(self.alpha) or self.max_features):
             raise InputError("alpha is one fixed lambda, so it takes no list and no max_features.")
         source = pretreat(data, values.Chain(), impute=False)
-        posed = pose(source, Recipe.of(link, penalty, self.l1_ratio, self.standardize))
+        posed = prepare_fit(source, ModelSpec.of(link, penalty, self.l1_ratio, self.standardize))
         self.curve_ = None
         with one_blas_thread():
             if penalty == "none" or self.alpha == 0:

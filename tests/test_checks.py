@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nirclf.resample.replicates import find_replicates
+from nirclf.validate.replicates import find_replicates
 from tests.samples import problem, spectra
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from nirclf.cli.app import COMMANDS
-from nirclf.settings.options import OPTIONS
+from nirclf.options.options import OPTIONS
 from tests.conftest import BASE, CASES, ROOT
 from tests.samples import spectra
 

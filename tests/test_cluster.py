@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from nirclf import cluster
+from nirclf.parallel import cluster
 from tests.conftest import BASE
 from tests.samples import spectra
 

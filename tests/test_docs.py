@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from nirclf.cli.app import COMMANDS
-from nirclf.score.metrics import CLASS_METRICS, NUMBER_METRICS
+from nirclf.validate.metrics import CLASS_METRICS, NUMBER_METRICS
 from tests.conftest import CASES, ROOT
 from tests.samples import spectra
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from nirclf.cli.app import COMMANDS
 from nirclf.errors import InputError
-from nirclf.settings.options import OPTIONS
-from nirclf.settings.resolve import resolve
+from nirclf.options.options import OPTIONS
+from nirclf.options.resolve import resolve
 from tests.conftest import CASES, ROOT
 
 ROUNDS = int(os.environ.get("NIRCLF_FUZZ", 300))

@@ -6,7 +6,7 @@ from sklearn.linear_model import ElasticNet, LogisticRegression
 
 import nirclf
 from nirclf.errors import CertificationError, InputError
-from nirclf.fit import solve
+from nirclf.learners.glm import solve
 from tests.independent import assert_certified, path_residuals
 from tests.samples import problem
 

@@ -13,10 +13,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from nirclf.options.options import Settings
 from nirclf.read import source, text
 from nirclf.read.files import Hints, read_pieces
 from nirclf.read.load import load
-from nirclf.settings.options import Settings
 from tests.conftest import BASE, CASES
 from tests.samples import spectra
 

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from nirclf.score.curves import Sweep
-from nirclf.score.outcome import Outcome
-from nirclf.score.scorecard import Scorecard, compare
-from nirclf.settings.values import threshold
+from nirclf.support.values import threshold
+from nirclf.validate.outcome import Outcome
+from nirclf.validate.scorecard import Scorecard, compare
+from nirclf.validate.thresholds import Sweep
 from tests.conftest import BASE
 
 CARET = {

@@ -11,13 +11,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from nirclf.api import as_dataset
-from nirclf.crossfit import Recipe, pose
-from nirclf.links import respond
+from nirclf.api.paths import as_dataset
+from nirclf.learners.links import respond
+from nirclf.options.options import Settings
 from nirclf.prepare.preparation import pretreat
 from nirclf.read.load import load
-from nirclf.settings.options import Settings
-from nirclf.settings.values import chain
+from nirclf.support.values import chain
+from nirclf.validate.folds import ModelSpec, prepare_fit
 from tests.conftest import BASE
 from tests.samples import problem, spectra
 
@@ -85,9 +85,9 @@ def test_a_flat_spectrum_and_a_wide_window_are_explained(cli, write):
 
 def test_pls_is_scikit_learns():
     x, y = problem(50, 30, "multinomial", 0.8, classes=3)
-    posed = pose(
+    posed = prepare_fit(
         pretreat(as_dataset(x, y, "multinomial", None), chain("none"), False),
-        Recipe("indicator", "pls", 0, False),
+        ModelSpec("indicator", "pls", 0, False),
     )
     path = posed.fit(1 / np.array([1.0, 4]))
     for scores, components in zip(path.scores(x), (1, 4), strict=True):
@@ -102,9 +102,9 @@ def test_shrinkage_lda_is_lda_on_leave_one_out_ridge_scores(columns, classes):
         "logistic" if classes == 2 else "softmax",
         np.eye(classes)[y.astype(int)][:, 1:],
     )
-    posed = pose(
+    posed = prepare_fit(
         pretreat(as_dataset(x, y, "multinomial", None), chain("none"), False),
-        Recipe(link, "lda", 0, False),
+        ModelSpec(link, "lda", 0, False),
     )
     ridge, mean = Ridge(40 * 0.5), indicators.mean(axis=0)
     left_out = (

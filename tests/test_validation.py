@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import nirclf
-from nirclf.api import as_dataset
-from nirclf.crossfit import Recipe, Trial, crossfit
+from nirclf.api.paths import as_dataset
+from nirclf.parallel.threads import Runner
 from nirclf.prepare.preparation import pretreat
-from nirclf.resample.splits import Sampler, as_splits
-from nirclf.runner import Runner
-from nirclf.score.measures import area_under_roc
-from nirclf.settings.values import chain
+from nirclf.support.values import chain
+from nirclf.validate.folds import ModelSpec, PathRequest, crossfit
+from nirclf.validate.measures import area_under_roc
+from nirclf.validate.splits import Sampler, as_splits
 from tests.conftest import BASE
 from tests.samples import problem, spectra
 
@@ -115,7 +115,7 @@ def test_changing_held_out_rows_leaves_a_splits_model_unchanged(steps, balance):
 
     def model():
         source = pretreat(as_dataset(x, y, "binomial", None), chain(steps), impute=True)
-        trial = Trial(Recipe("logistic", balance=balance), np.array(LAMBDAS))
+        trial = PathRequest(ModelSpec("logistic", balance=balance), np.array(LAMBDAS))
         ((path,),) = crossfit(
             Runner(), "", source, [trial], as_splits([held]), lambda fold: fold.path
         )

@@ -8,8 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from nirclf import __version__
-from nirclf.phrases import flag
-from nirclf.settings.options import DEFAULTS, OPTIONS
+from nirclf.options.options import DEFAULTS, OPTIONS
+from nirclf.support.phrases import flag
 
 _FILE = "demo sheet decimal objects"
 _READING = (
@@ -128,7 +128,7 @@ def _callback(name: str, with_options: bool) -> Callable[..., int]:
     def call(**flags: Any) -> int:
         from nirclf.cli import commands
         from nirclf.cli.output import check_destinations
-        from nirclf.settings.resolve import resolve
+        from nirclf.options.resolve import resolve
 
         given = {key: value for key, value in flags.items() if value is not None and value != []}
         for key in [key for key in given if key.startswith("no_")]:

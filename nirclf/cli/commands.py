@@ -7,17 +7,17 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from nirclf.cli.output import progress_bar, tell, write_files
-from nirclf.scratch import scratch_file
-from nirclf.settings.options import Settings
-from nirclf.show.blocks import Block
+from nirclf.options.options import Settings
+from nirclf.report.blocks import Block
+from nirclf.support.scratch import scratch_file
 
 if TYPE_CHECKING:
-    from nirclf.runner import Runner
+    from nirclf.parallel.threads import Runner
     from nirclf.workflows.results import Evaluation
 
 
 def inspect(settings: Settings) -> int:
-    from nirclf.show import describe, document
+    from nirclf.report import describe, document
     from nirclf.workflows import explore, study
 
     result = explore.inspect(study.open_study(settings, for_fitting=False))
@@ -33,7 +33,7 @@ def inspect(settings: Settings) -> int:
 
 
 def tsne(settings: Settings) -> int:
-    from nirclf.show import describe, document
+    from nirclf.report import describe, document
     from nirclf.workflows import explore, study
 
     with _runner(settings) as runner:
@@ -67,7 +67,7 @@ def score(settings: Settings) -> int:
 
 
 def explain(settings: Settings) -> int:
-    from nirclf.show import coefficients, document
+    from nirclf.report import coefficients, document
     from nirclf.workflows import saved
 
     result = saved.explain(settings)
@@ -82,7 +82,7 @@ def explain(settings: Settings) -> int:
 
 
 def predict(settings: Settings) -> int:
-    from nirclf.show.predictions import write_csv, write_json
+    from nirclf.report.predictions import write_csv, write_json
     from nirclf.workflows import saved
 
     predictions = saved.predict(settings)
@@ -103,11 +103,11 @@ def predict(settings: Settings) -> int:
 
 @contextmanager
 def _runner(settings: Settings) -> Iterator["Runner"]:
-    from nirclf.runner import Runner
+    from nirclf.parallel.threads import Runner
 
     with progress_bar(settings) as progress:
         if settings.scheduler:
-            from nirclf.cluster import connect
+            from nirclf.parallel.cluster import connect
 
             with connect(settings.scheduler, progress) as runner:
                 yield runner
@@ -133,9 +133,9 @@ def _fit(command: str, settings: Settings) -> int:
 
 def _deliver_evaluation(result: "Evaluation") -> int:
     from nirclf.model.storage import dump_model
-    from nirclf.show.document import evaluation_document
-    from nirclf.show.evaluation import evaluation_blocks
-    from nirclf.show.scores import verdict_text
+    from nirclf.report.document import evaluation_document
+    from nirclf.report.evaluation import evaluation_blocks
+    from nirclf.report.scores import verdict_text
 
     settings = result.settings
     if settings.save and result.best:
@@ -161,11 +161,11 @@ def _deliver(
     warnings: list[str],
 ) -> None:
     """Files first: they must not depend on anyone reading stdout to its end."""
-    from nirclf.show.document import to_json
+    from nirclf.report.document import to_json
 
     document = to_document(result) if settings.json or settings.out else {}
     if settings.out:
-        from nirclf.show.folder import files_for
+        from nirclf.report.folder import files_for
 
         files = files_for(result, document)
         write_files({settings.out / name: content for name, content in files.items()}, settings)
@@ -173,7 +173,7 @@ def _deliver(
         if settings.json:
             sys.stdout.write(to_json(document))
         else:
-            from nirclf.show.terminal import draw
+            from nirclf.report.terminal import draw
 
             draw(blocks, settings.color)
     _warn(warnings)

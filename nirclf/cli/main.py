@@ -71,7 +71,7 @@ def main() -> None:
         while worker.is_alive():
             worker.join(0.5)
     except KeyboardInterrupt:
-        from nirclf.scratch import discard_all
+        from nirclf.support.scratch import discard_all
 
         discard_all()
         os.write(

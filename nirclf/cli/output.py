@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from nirclf.errors import InputError
-from nirclf.scratch import scratch_file
-from nirclf.settings.options import Settings
-from nirclf.settings.resolve import input_files
-from nirclf.show.blocks import printable
+from nirclf.options.options import Settings
+from nirclf.options.resolve import input_files
+from nirclf.report.blocks import printable
+from nirclf.support.scratch import scratch_file
 
 
 def tell(text: str) -> None:

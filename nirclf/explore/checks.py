@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nirclf.arrays import Floats, Indices
-from nirclf.dataset import Dataset, wavelength
-from nirclf.domain import Domain, learn_domain
-from nirclf.phrases import count, listing, quote
-from nirclf.resample.replicates import continuous_columns, fingerprints
-from nirclf.resample.splits import Sampler
+from nirclf.data.dataset import Dataset, wavelength
+from nirclf.model.domain import Domain, learn_domain
+from nirclf.support.arrays import Floats, Indices
+from nirclf.support.phrases import count, listing, quote
+from nirclf.validate.replicates import continuous_columns, fingerprints
+from nirclf.validate.splits import Sampler
 
 _RARE_ROWS, _IMBALANCE, _ROWS_A_FEATURE, _HIGH_VIF = 8, 0.25, 10, 10.0
 _FAR_OUT, _DRIFT_SHARE = 10.0, 0.2

@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 import numpy as np
 from sklearn.manifold import TSNE
 
-from nirclf.arrays import Floats
+from nirclf.support.arrays import Floats
 
 ITERATIONS = 750  # enough from a PCA start with the learning rate scaled to the rows
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from nirclf.arrays import Flags, Floats, Indices
-from nirclf.dataset import Columns, Dataset, Target
-from nirclf.domain import Domain
-from nirclf.links import output_names, respond
+from nirclf.data.dataset import Columns, Dataset, Target
+from nirclf.learners.links import output_names, respond
+from nirclf.model.domain import Domain
 from nirclf.prepare.preparation import Preparation
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import read_like
-from nirclf.read.r_splits import Side
+from nirclf.read.r_splits import LabelledTable
 from nirclf.read.table import from_object
-from nirclf.score.outcome import Outcome
+from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.validate.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Model:
             return None
         return self.domain.is_outside(rows.x)
 
-    def read(self, side: Side, label: str | None = None, first_row: int = 0) -> Dataset:
+    def read(self, side: LabelledTable, label: str | None = None, first_row: int = 0) -> Dataset:
         """New rows in the model's columns, with their labels if the `label` column is there."""
         return read_like(
             side, self.columns, self.target, self.needs, self.imputes, label, first_row
@@ -138,4 +138,4 @@ class Model:
             table = table.to_frame().T
         elif not isinstance(table, pd.DataFrame | dict):
             table = np.atleast_2d(table)
-        return self.read(Side(from_object("The table", pd.DataFrame(table)))).x
+        return self.read(LabelledTable(from_object("The table", pd.DataFrame(table)))).x

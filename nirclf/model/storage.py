@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from nirclf.arrays import Floats
-from nirclf.dataset import Columns, Target
-from nirclf.domain import Domain
+from nirclf.data.dataset import Columns, Target
 from nirclf.errors import InputError
+from nirclf.model.domain import Domain
 from nirclf.model.model import Member, Model
 from nirclf.prepare.preparation import Preparation
 from nirclf.prepare.treatments import Treatment
-from nirclf.settings.values import step
+from nirclf.support.arrays import Floats
+from nirclf.support.values import step
 
 FORMAT, FORMAT_VERSION = "nirclf-model", 1
 _DOMAIN_ARRAYS = ("mean", "scale", "loadings", "variances", "limits")

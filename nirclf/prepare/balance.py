@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nirclf.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices
 
 _NEIGHBOURS = 5
 

@@ -6,10 +6,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from nirclf.arrays import Floats, Indices
-from nirclf.dataset import Columns, Dataset
+from nirclf.data.dataset import Columns, Dataset
 from nirclf.prepare.treatments import KINDS, Names, Treatment
-from nirclf.settings.values import Chain
+from nirclf.support.arrays import Floats, Indices
+from nirclf.support.values import Chain
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nirclf.arrays import Flags, Floats, Indices
-from nirclf.dataset import wavelength
+from nirclf.data.dataset import wavelength
 from nirclf.errors import InputError, RowError
-from nirclf.settings.values import Rule
+from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.values import Rule
 
 
 def _refuse(rows: Flags, reason: str) -> None:

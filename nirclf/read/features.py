@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from nirclf.arrays import Floats, Indices
-from nirclf.dataset import Columns, find_columns
+from nirclf.data.dataset import Columns, find_columns
 from nirclf.errors import InputError
-from nirclf.phrases import count, listing, quote, suggestion
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
 from nirclf.read.roles import why_no_feature
 from nirclf.read.table import Table, Words
+from nirclf.support.arrays import Floats, Indices
+from nirclf.support.phrases import count, listing, quote, suggestion
 
 MISSING_LEVEL = "(missing)"
 LARGEST = 1e100  # beyond this, sums of squares could overflow

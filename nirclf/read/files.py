@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nirclf.errors import InputError
 from nirclf.read.r_file import R_SIGNATURES, read_r_file, read_r_labels
-from nirclf.read.r_splits import Side, Sides
+from nirclf.read.r_splits import LabelledTable, TablePair
 from nirclf.read.source import decoded, first_bytes, open_input, source_name
 from nirclf.read.table import Table
 
@@ -20,24 +20,24 @@ class Hints:
     expected: Collection[str] = ()  # column names known from elsewhere
 
 
-def read_sides(path: Path, hints: Hints) -> Sides:
+def read_sides(path: Path, hints: Hints) -> TablePair:
     (sides,) = read_pieces(path, hints, threads=0)
     if not len(sides.train.features):
         raise InputError(f"{source_name(path)} has no rows.")
     return sides
 
 
-def with_labels(side: Side, path: Path | None, hints: Hints) -> Side:
+def with_labels(side: LabelledTable, path: Path | None, hints: Hints) -> LabelledTable:
     if path is None:
         return side
     with open_input(path) as unpacked:
         if first_bytes(unpacked).startswith(R_SIGNATURES):
-            return Side(side.features, read_r_labels(source_name(path), unpacked))
+            return LabelledTable(side.features, read_r_labels(source_name(path), unpacked))
         (table,) = _read_table(source_name(path), unpacked, replace(hints, sheet=None), 0)
-        return Side(side.features, table)
+        return LabelledTable(side.features, table)
 
 
-def read_pieces(path: Path, hints: Hints, threads: int) -> Iterator[Sides]:
+def read_pieces(path: Path, hints: Hints, threads: int) -> Iterator[TablePair]:
     """The file whole; or, given threads, a text table in pieces of bounded size."""
     source = source_name(path)
     with open_input(path) as unpacked:
@@ -45,7 +45,7 @@ def read_pieces(path: Path, hints: Hints, threads: int) -> Iterator[Sides]:
             yield read_r_file(source, unpacked, hints.objects)
         else:
             for table in _read_table(source, unpacked, hints, threads):
-                yield Sides(Side(table))
+                yield TablePair(LabelledTable(table))
 
 
 def _read_table(source: str, path: Path, hints: Hints, threads: int) -> Iterator[Table]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from statistics import median
 
-from nirclf.dataset import name_key, wavelength
+from nirclf.data.dataset import name_key, wavelength
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
 
 Record = list[str]

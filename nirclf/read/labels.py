@@ -4,10 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nirclf.arrays import Floats
-from nirclf.dataset import Target, find_column, find_columns, name_key
+from nirclf.data.dataset import Target, find_column, find_columns, name_key
 from nirclf.errors import InputError
-from nirclf.phrases import count, listing, quote
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.features import LARGEST, distinct_labels, encode
 from nirclf.read.roles import (
@@ -18,6 +16,8 @@ from nirclf.read.roles import (
     why_no_feature,
 )
 from nirclf.read.table import Table
+from nirclf.support.arrays import Floats
+from nirclf.support.phrases import count, listing, quote
 
 _MOST_KEYS = 12  # columns of each file that are tried as its ID
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import compress, count
 
 from nirclf.errors import InputError
-from nirclf.phrases import quote
 from nirclf.read.cells import MISSING, is_number, tidy, to_number
 from nirclf.read.headings import (
     PROBED_CELLS,
@@ -19,6 +18,7 @@ from nirclf.read.headings import (
     is_transposed,
     lacks_first_heading,
 )
+from nirclf.support.phrases import quote
 
 _SEPARATORS = "\t;|, "
 # As numbers, codes like 007 would lose digits; as booleans, labels their spelling.

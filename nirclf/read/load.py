@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from nirclf.dataset import Dataset, find_column
+from nirclf.data.dataset import Dataset, find_column
 from nirclf.errors import InputError
+from nirclf.options.options import Settings
 from nirclf.read.features import distinct_labels, encode
 from nirclf.read.files import Hints, read_sides, with_labels
 from nirclf.read.new_rows import read_like
-from nirclf.read.r_splits import Side
+from nirclf.read.r_splits import LabelledTable
 from nirclf.read.table import Table
 from nirclf.read.training import Training, read_training
-from nirclf.settings.options import Settings
 
 
 class Loaded(NamedTuple):
@@ -48,7 +48,7 @@ def load(settings: Settings, test_labels: bool = True) -> Loaded:
         # A table without a header has the columns of one as wide.
         table = replace(table, names=own.features.names, named=own.features.named)
     test = with_labels(
-        Side(table, test.labels), settings.test_labels if test_labels else None, hints
+        LabelledTable(table, test.labels), settings.test_labels if test_labels else None, hints
     )
     every, label = range(len(train.columns.names)), train.target.name if test_labels else None
     rows = read_like(test, train.columns, train.target, every, bool(settings.impute), label)
@@ -70,7 +70,7 @@ def _with_demo(settings: Settings) -> Settings:
     )
 
 
-def _read_test(path: Path, settings: Settings, train: Table) -> Side:
+def _read_test(path: Path, settings: Settings, train: Table) -> LabelledTable:
     sheet = settings.test_sheet or (settings.sheet if path != settings.data else None)
     objects = tuple(pair for pair in settings.objects if "_test=" in pair and path == settings.data)
     sides = read_sides(

@@ -4,15 +4,15 @@ from collections.abc import Collection
 
 import numpy as np
 
-from nirclf.dataset import Columns, Dataset, Target, find_column
+from nirclf.data.dataset import Columns, Dataset, Target, find_column
 from nirclf.read import roles
 from nirclf.read.features import match_columns, to_matrix
 from nirclf.read.labels import LabelColumn, join_labels
-from nirclf.read.r_splits import Side
+from nirclf.read.r_splits import LabelledTable
 
 
 def read_like(
-    side: Side,
+    side: LabelledTable,
     columns: Columns,
     target: Target,
     needed: Collection[int],

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nirclf.errors import InputError
-from nirclf.read.r_splits import Sides, find_sides, is_whole
+from nirclf.read.r_splits import TablePair, find_sides, is_whole
 from nirclf.read.table import Table
 
 R_SIGNATURES = (
@@ -21,7 +21,7 @@ R_SIGNATURES = (
 )
 
 
-def read_r_file(source: str, path: Path, objects: Sequence[str]) -> Sides:
+def read_r_file(source: str, path: Path, objects: Sequence[str]) -> TablePair:
     with suppress(InputError):
         tables = _ask("flat", source, path)
         sides = find_sides(source, tables, objects)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nirclf.errors import InputError
-from nirclf.phrases import listing, quote, suggestion
 from nirclf.read.cells import number_text
 from nirclf.read.table import Table
+from nirclf.support.phrases import listing, quote, suggestion
 
 _TEST = re.compile(r"test(ing)?|tst|te|val(id(ation)?)?|holdout|new")
 _TRAIN = re.compile(r"train(ing)?|trn|tr|cal(ib(ration)?)?")
@@ -17,14 +17,14 @@ _AXIS = re.compile(r"wave\w*|wl|wn|nm|lambda")
 _FEATURES = re.compile(r"x|spectra|spc|features|data|df")
 
 
-class Side(NamedTuple):
+class LabelledTable(NamedTuple):
     features: Table
     labels: Table | None = None
 
 
-class Sides(NamedTuple):
-    train: Side
-    test: Side | None = None
+class TablePair(NamedTuple):
+    train: LabelledTable
+    test: LabelledTable | None = None
 
 
 def _says(pattern: re.Pattern[str], name: str) -> bool:
@@ -55,7 +55,7 @@ def _with_wavelengths(features: Table, tables: dict[str, Table]) -> Table:
     return features
 
 
-def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) -> Sides:
+def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) -> TablePair:
     named = dict(pair.split("=", 1) for pair in objects)
     for name in named.values():
         if name not in tables:
@@ -76,7 +76,7 @@ def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) ->
             )
         return tables[candidates[0]] if candidates else None
 
-    def side(suffix: str, names: list[str]) -> Side | None:
+    def side(suffix: str, names: list[str]) -> LabelledTable | None:
         vectors = [name for name in names if _is_vector(tables[name]) and len(tables[name]) > 1]
         labels = [name for name in vectors if _says(_LABELS, name)]
         wide = [name for name in names if not _is_vector(tables[name])]
@@ -90,17 +90,19 @@ def find_sides(source: str, tables: dict[str, Table], objects: Sequence[str]) ->
             labels = [
                 name for name in alike if tables[name] is not features and not _says(_AXIS, name)
             ]
-        return Side(_with_wavelengths(features, tables), pick(f"y{suffix}", labels, _TRAIN))
+        return LabelledTable(
+            _with_wavelengths(features, tables), pick(f"y{suffix}", labels, _TRAIN)
+        )
 
     for_test = [name for name in tables if _says(_TEST, name) and not _says(_TRAIN, name)]
     train = side("", [name for name in tables if name not in for_test])
     test = side("_test", [name for name in for_test if "test" in name.lower()] or for_test)
     if train is None and test is None:
         raise InputError(f"{source} holds no matrix or data frame.")
-    return Sides(train, test) if train else Sides(*filter(None, [test]))
+    return TablePair(train, test) if train else TablePair(*filter(None, [test]))
 
 
-def is_whole(sides: Sides, tables: dict[str, Table]) -> bool:
+def is_whole(sides: TablePair, tables: dict[str, Table]) -> bool:
     """False if labels lack their features, or the reverse: a reader may have skipped them."""
     used = {table.source for side in sides if side for table in side if table}
     if any(_says(_LABELS, name) and table.source not in used for name, table in tables.items()):

@@ -7,12 +7,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from nirclf.arrays import Floats
-from nirclf.dataset import name_key, wavelength
+from nirclf.data.dataset import name_key, wavelength
 from nirclf.errors import InputError
-from nirclf.phrases import listing, quote
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.table import Table
+from nirclf.support.arrays import Floats
+from nirclf.support.phrases import listing, quote
 
 _ID_NAME = re.compile(
     r"(.* )?(id|no|nr|index|idx)|id .*|unnamed \d+|row ?names?|rows?|obs|x|#"

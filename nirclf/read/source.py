@@ -15,7 +15,7 @@ from typing import IO, Any
 from charset_normalizer import from_bytes
 
 from nirclf.errors import InputError
-from nirclf.scratch import scratch_file
+from nirclf.support.scratch import scratch_file
 
 MAX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 4 * 2**30

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from nirclf.arrays import Indices
 from nirclf.errors import InputError
-from nirclf.phrases import quote
 from nirclf.read.cells import is_number, to_number
 from nirclf.read.source import decoded, open_input, source_name
+from nirclf.support.arrays import Indices
+from nirclf.support.phrases import quote
 
 
 def read_splits(path: Path, rows: int) -> list[Indices]:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nirclf.arrays import Flags, Floats, Indices
-from nirclf.phrases import quote
 from nirclf.read.cells import MISSING, number_text, tidy, to_number
+from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.phrases import quote
 
 if TYPE_CHECKING:
     import pandas as pd

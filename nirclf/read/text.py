@@ -17,13 +17,13 @@ import numpy as np
 import pandas as pd
 
 from nirclf.errors import InputError
-from nirclf.phrases import count
 from nirclf.read.cells import MISSING
 from nirclf.read.headings import Record
 from nirclf.read.layout import Layout, detect_layout, split_records
 from nirclf.read.source import MAX_CELLS, blocks, check_cells
 from nirclf.read.table import Table, from_frame
-from nirclf.scratch import scratch_file
+from nirclf.support.phrases import count
+from nirclf.support.scratch import scratch_file
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 _CHUNK_BYTES = 12 << 20

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirclf.arrays import Floats, Indices
-from nirclf.dataset import Columns, Dataset, Target, find_column, select_columns, wavelength
+from nirclf.data.dataset import Columns, Dataset, Target, find_column, select_columns, wavelength
 from nirclf.errors import InputError
-from nirclf.phrases import listing, quote
+from nirclf.options.options import Settings
 from nirclf.read import roles
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.features import distinct_labels, encode, levels_of, to_matrix
 from nirclf.read.labels import LabelColumn, join_labels
-from nirclf.read.r_splits import Side
+from nirclf.read.r_splits import LabelledTable
 from nirclf.read.table import Table
-from nirclf.settings.options import Settings
+from nirclf.support.arrays import Floats, Indices
+from nirclf.support.phrases import listing, quote
 
 _LOW_HIGH = ("Low", "High")
 
@@ -29,7 +29,7 @@ class Training:
     notes: list[str]
 
 
-def read_training(side: Side, settings: Settings) -> Training:
+def read_training(side: LabelledTable, settings: Settings) -> Training:
     table = side.features
     roles.check_table(table)
     dropped = set(select_columns(table.names, settings.drop, "--drop"))
@@ -86,7 +86,7 @@ def _unfit_columns(table: Table, listed: list[int]) -> dict[int, str]:
 
 
 def _find_labels(
-    side: Side, settings: Settings, spoken_for: set[int]
+    side: LabelledTable, settings: Settings, spoken_for: set[int]
 ) -> tuple[LabelColumn, int | None]:
     """The labels, and their column among the features if they have one."""
     table, measured = side.features, settings.family == "gaussian" or settings.cut is not None
@@ -152,7 +152,7 @@ def cut_target(name: str, cut: float, positive: str | None) -> Target:
     return Target(name, _LOW_HIGH[::-1] if label_key(positive or "") == "low" else _LOW_HIGH, cut)
 
 
-def _beside(side: Side, labels: LabelColumn, name: str, option: str) -> LabelColumn:
+def _beside(side: LabelledTable, labels: LabelColumn, name: str, option: str) -> LabelColumn:
     """The group or weight column, which may stand in the labels' file."""
     with_labels = find_column(side.features.names, name) is None and name in labels.table.names
     table = labels.table if with_labels else side.features

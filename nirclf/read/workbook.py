@@ -9,8 +9,8 @@ from typing import Any
 import openpyxl
 
 from nirclf.errors import InputError
-from nirclf.phrases import listing, quote
 from nirclf.read.source import check_cells, check_unpacked
+from nirclf.support.phrases import listing, quote
 
 
 def read_sheet(source: str, path: Path, sheet: str | None) -> list[list[Any]]:

@@ -5,18 +5,18 @@ from itertools import combinations
 
 import numpy as np
 
-from nirclf.arrays import Floats
-from nirclf.crossfit import Posed, Trial, pose
 from nirclf.errors import InputError
-from nirclf.fit import inference
-from nirclf.fit.comparison import Trace, fit_with
-from nirclf.fit.grid import Ladder
-from nirclf.fit.path import KKT_TOLERANCE, Path
-from nirclf.phrases import quote
+from nirclf.learners.glm import inference
+from nirclf.learners.glm.comparison import Trace, fit_with
+from nirclf.learners.glm.path import KKT_TOLERANCE, LambdaPath
+from nirclf.learners.grid import Ladder
+from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.prepare.preparation import pretreat
-from nirclf.runner import Runner, one_blas_thread
-from nirclf.score.scorecard import compare
-from nirclf.selection.choose import Selection, held_out_responses, select_lambda
+from nirclf.select.choose import Selection, held_out_responses, select_lambda
+from nirclf.support.arrays import Floats
+from nirclf.support.phrases import quote
+from nirclf.validate.folds import PathRequest, PreparedFit, prepare_fit
+from nirclf.validate.scorecard import compare
 from nirclf.workflows.fitting import Fitting, assemble, check_test, score_on
 from nirclf.workflows.results import Evaluation, Run
 from nirclf.workflows.study import Study
@@ -62,7 +62,7 @@ class _Evaluator:
         self.shared = runner.share(self.source)
 
     def run(self, penalty: str) -> Run:
-        posed = pose(self.source, self.fitting.recipe(penalty))
+        posed = prepare_fit(self.source, self.fitting.recipe(penalty))
         lambda_ = 0.0 if penalty == "none" else self._fixed_lambda(posed)
         selection = path = trace = inferred = None
         if lambda_ is None:
@@ -76,7 +76,7 @@ class _Evaluator:
             member = posed.member(path, 0)
         else:
             member = selection.member if selection else posed.refit(lambda_)
-        trial = Trial(posed.recipe, np.array([lambda_]))
+        trial = PathRequest(posed.recipe, np.array([lambda_]))
         threshold = self.fitting.threshold(
             lambda: held_out_responses(self.fitting.validation, self.shared, trial)
         )
@@ -102,7 +102,7 @@ class _Evaluator:
 
         return min(runs, key=loss)
 
-    def _fixed_lambda(self, posed: Posed) -> float | None:
+    def _fixed_lambda(self, posed: PreparedFit) -> float | None:
         if self.settings.c is None:
             return self.settings.lambda_
         rows, weights = posed.task.rows, posed.task.weights
@@ -112,7 +112,7 @@ class _Evaluator:
         grid = self.settings.lambda_grid
         return grid and (np.geomspace if grid.log else np.linspace)(grid.high, grid.low, grid.size)
 
-    def _select(self, posed: Posed) -> Selection:
+    def _select(self, posed: PreparedFit) -> Selection:
         settings, lambdas = self.settings, self._user_lambdas()
         selection = select_lambda(
             self.fitting.validation,
@@ -132,7 +132,7 @@ class _Evaluator:
             )
         return selection
 
-    def _fit_unpenalised(self, posed: Posed) -> tuple[Path, inference.Inference | None]:
+    def _fit_unpenalised(self, posed: PreparedFit) -> tuple[LambdaPath, inference.Inference | None]:
         if posed.recipe.link in ("ovr", "ovo"):
             raise InputError("An unpenalised model of several classes needs --multiclass softmax.")
         names = posed.preparation.names
@@ -149,7 +149,7 @@ class _Evaluator:
         )
         return path, inferred
 
-    def _fit_for_comparison(self, posed: Posed, lambda_: float) -> tuple[Path, Trace]:
+    def _fit_for_comparison(self, posed: PreparedFit, lambda_: float) -> tuple[LambdaPath, Trace]:
         settings = self.settings
         path, trace = fit_with(
             settings.solver,

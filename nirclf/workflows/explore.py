@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirclf.arrays import Floats
-from nirclf.dataset import Dataset
+from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.explore.checks import Finding
-from nirclf.phrases import count
+from nirclf.parallel.threads import Runner
 from nirclf.prepare.preparation import pretreat
-from nirclf.runner import Runner
+from nirclf.support.arrays import Floats
+from nirclf.support.phrases import count
 from nirclf.workflows.study import Study
 
 

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from nirclf import __version__
-from nirclf.arrays import Floats
-from nirclf.crossfit import Recipe
-from nirclf.dataset import Dataset, select_columns
+from nirclf.data.dataset import Dataset, select_columns
 from nirclf.errors import InputError
 from nirclf.model.model import Member, Model
-from nirclf.phrases import quote
-from nirclf.resample.splits import Split
-from nirclf.runner import Runner
-from nirclf.score.curves import Sweep
-from nirclf.score.measures import MEASURES
-from nirclf.score.scorecard import Comparison, Scorecard, check_gates
-from nirclf.selection.curve import Validation
-from nirclf.settings.options import Settings
-from nirclf.settings.resolve import as_plain, command_line
+from nirclf.options.options import Settings
+from nirclf.options.resolve import as_plain, command_line
+from nirclf.parallel.threads import Runner
+from nirclf.select.curve import Validation
+from nirclf.support.arrays import Floats
+from nirclf.support.phrases import quote
+from nirclf.validate.folds import ModelSpec
+from nirclf.validate.measures import MEASURES
+from nirclf.validate.scorecard import Comparison, Scorecard, check_gates
+from nirclf.validate.splits import Split
+from nirclf.validate.thresholds import Sweep
 from nirclf.workflows.results import Evaluation, Run
 from nirclf.workflows.study import Study, draw_splits
 
@@ -51,7 +51,7 @@ class Fitting:
         """The splits in words, if any were drawn."""
         return self.splits[1] if "splits" in vars(self) else ""
 
-    def recipe(self, penalty: str) -> Recipe:
+    def recipe(self, penalty: str) -> ModelSpec:
         settings, classes = self.settings, len(self.train.target.classes)
         link = {0: "identity", 2: "logistic"}.get(classes, settings.multiclass)
         free = select_columns(self.train.columns.names, settings.unpenalized, "--unpenalized")
@@ -60,7 +60,7 @@ class Fitting:
         if penalty == "lda" and (free or not classes):
             raise InputError("--penalty lda is for classes, and cannot leave a column unpenalised.")
         return replace(
-            Recipe.of(link, penalty, settings.l1_ratio, settings.standardize),
+            ModelSpec.of(link, penalty, settings.l1_ratio, settings.standardize),
             unpenalized=frozenset(() if penalty == "none" else free),
             balance=settings.balance,
             seed=settings.seed,

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from nirclf.dataset import Dataset
+from nirclf.data.dataset import Dataset
 from nirclf.model.model import Model
-from nirclf.score.scorecard import Comparison, Scorecard, Verdict, judge
-from nirclf.settings.options import Settings
+from nirclf.options.options import Settings
+from nirclf.validate.scorecard import Comparison, Scorecard, Verdict, judge
 
 if TYPE_CHECKING:  # `score` must not load the solver
-    from nirclf.fit.comparison import Trace
-    from nirclf.fit.inference import Inference
-    from nirclf.selection.choose import Selection
-    from nirclf.selection.search import Candidate
+    from nirclf.learners.glm.comparison import Trace
+    from nirclf.learners.glm.inference import Inference
+    from nirclf.select.choose import Selection
+    from nirclf.select.search import Candidate
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nirclf.arrays import Flags, Floats, Indices
-from nirclf.dataset import Dataset
+from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.model import Model
 from nirclf.model.storage import read_model
-from nirclf.phrases import count, quote
+from nirclf.options.options import Settings
+from nirclf.parallel.threads import usable_cores
 from nirclf.read.files import Hints, read_pieces, read_sides, with_labels
-from nirclf.runner import usable_cores
-from nirclf.settings.options import Settings
+from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.phrases import count, quote
 
 if TYPE_CHECKING:
     from nirclf.workflows.results import Evaluation
@@ -100,7 +100,7 @@ def predict(settings: Settings) -> Predictions:
 
 
 def score(settings: Settings) -> "Evaluation":
-    from nirclf.score.scorecard import Scorecard, check_gates
+    from nirclf.validate.scorecard import Scorecard, check_gates
     from nirclf.workflows.results import Evaluation, Run
 
     model = _model(settings)

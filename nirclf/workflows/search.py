@@ -4,22 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nirclf.arrays import Floats
-from nirclf.crossfit import Recipe, Trial, pose
-from nirclf.dataset import Dataset
+from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.model import Member, Model
-from nirclf.phrases import listing
+from nirclf.options.options import DEFAULTS, Settings
+from nirclf.options.resolve import command_line
+from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.prepare.preparation import Pretreated, pretreat
-from nirclf.runner import Runner, one_blas_thread
-from nirclf.score.measures import MEASURES
-from nirclf.score.outcome import Outcome
-from nirclf.score.scorecard import Scorecard, compare
-from nirclf.selection.choose import held_out_responses, select_lambda
-from nirclf.selection.search import Branch, Candidate, default_branches, try_branches
-from nirclf.settings.options import DEFAULTS, Settings
-from nirclf.settings.resolve import command_line
-from nirclf.settings.values import Chain
+from nirclf.select.choose import held_out_responses, select_lambda
+from nirclf.select.search import Branch, Candidate, default_branches, try_branches
+from nirclf.support.arrays import Floats
+from nirclf.support.phrases import listing
+from nirclf.support.values import Chain
+from nirclf.validate.folds import ModelSpec, PathRequest, prepare_fit
+from nirclf.validate.measures import MEASURES
+from nirclf.validate.outcome import Outcome
+from nirclf.validate.scorecard import Scorecard, compare
 from nirclf.workflows.fitting import Fitting, assemble, check_test, score_on
 from nirclf.workflows.results import Evaluation, Run, SearchSummary
 from nirclf.workflows.study import OUTER_FOLDS, Study, sampler
@@ -49,7 +49,7 @@ def search(study: Study, runner: Runner) -> Evaluation:
         if len(winner.members) == 1:
             source, recipe = _source(fitting, winner.ranked[0]), winner.ranked[0].recipe
             selection = select_lambda(
-                fitting.validation, runner.share(source), pose(source, recipe)
+                fitting.validation, runner.share(source), prepare_fit(source, recipe)
             )
         pls = Model(train.columns, train.target, (_refit(fitting, winner.baselines[0]),))
         nested = _nested_estimate(fitting) if settings.nested else None
@@ -79,7 +79,7 @@ def search(study: Study, runner: Runner) -> Evaluation:
     return replace(fitting.result(study, [run], run, comparisons), search=summary)
 
 
-def _recipes(fitting: Fitting) -> list[Recipe]:
+def _recipes(fitting: Fitting) -> list[ModelSpec]:
     settings, train = fitting.settings, fitting.train
     penalties = settings.penalty
     if "penalty" not in settings.given:
@@ -130,7 +130,7 @@ def _find_winner(fitting: Fitting) -> _Winner:
     def held_out(candidate: Candidate) -> Floats:
         source = fitting.runner.share(_source(fitting, candidate))
         return held_out_responses(
-            fitting.validation, source, Trial(candidate.recipe, np.array([candidate.lambda_]))
+            fitting.validation, source, PathRequest(candidate.recipe, np.array([candidate.lambda_]))
         )
 
     threshold = fitting.threshold(lambda: np.mean([held_out(one) for one in chosen], axis=0))
@@ -142,7 +142,7 @@ def _source(fitting: Fitting, candidate: Candidate) -> Pretreated:
 
 
 def _refit(fitting: Fitting, candidate: Candidate) -> Member:
-    return pose(_source(fitting, candidate), candidate.recipe).refit(candidate.lambda_)
+    return prepare_fit(_source(fitting, candidate), candidate.recipe).refit(candidate.lambda_)
 
 
 def _nested_estimate(fitting: Fitting) -> Scorecard:

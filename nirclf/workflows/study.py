@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from nirclf.arrays import Indices
-from nirclf.dataset import Dataset
+from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.explore.checks import Checks, Finding
-from nirclf.phrases import count, listing, quote
+from nirclf.options.options import Settings
 from nirclf.read.load import Loaded, load
 from nirclf.read.splits_file import read_splits
 from nirclf.read.training import Training, cut_target
-from nirclf.resample.replicates import find_replicates, merge_groups
-from nirclf.resample.splits import Sampler, Split, as_splits
-from nirclf.settings.options import Settings
+from nirclf.support.arrays import Indices
+from nirclf.support.phrases import count, listing, quote
+from nirclf.validate.replicates import find_replicates, merge_groups
+from nirclf.validate.splits import Sampler, Split, as_splits
 
 _RANDOM_SPLITS, _VALIDATION_FRACTION, _FOLDS, _MANY_ROWS = 100, 0.3, 10, 2000
 # Each use of the seed has a stream of its own, so that one option cannot disturb another.
@@ -121,7 +121,7 @@ def _load_beside_solver(settings: Settings, test_labels: bool) -> Loaded:
     """Reading mostly waits, on a file or on a process, so numba starts up meanwhile."""
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(load, settings, test_labels)
-        from nirclf.fit.kernels.jit import load_runtime
+        from nirclf.learners.glm.kernels.jit import load_runtime
 
         if not reading.done():
             load_runtime()

@@ -1,0 +1,1 @@
+"""Rows in memory, and what their columns and labels mean."""

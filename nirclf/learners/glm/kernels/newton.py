@@ -1,0 +1,161 @@
+"""The active-set Newton solver, warm-started along a path of lambdas."""
+
+import math
+
+import numpy as np
+
+from nirclf.learners.glm.kernels.factor import extend, freeze
+from nirclf.learners.glm.kernels.jit import helper, kernel
+from nirclf.learners.glm.kernels.loss import add_scaled, column_of, evaluate, is_unpenalised
+from nirclf.learners.glm.kernels.screen import admit, check_outsiders
+from nirclf.learners.glm.kernels.state import (
+    DIAGONAL,
+    EXTRAPOLATION_POINTS,
+    PRIMAL,
+    Factor,
+    Point,
+    Problem,
+    Screen,
+    Search,
+    Status,
+)
+from nirclf.learners.glm.kernels.step import (
+    DIRECTION,
+    SCRATCH,
+    SLOPE,
+    find_direction,
+    measure_slopes,
+    propose_step,
+    search_line,
+)
+from nirclf.support.arrays import Flags, Floats
+
+_MAX_STEPS = 2000
+_STRICT_AFTER = 100
+_DIGITS_A_STEP = 3.0  # what a fresh factor gains
+
+
+@helper
+def _costs(rows: int, outputs: int, members: int) -> tuple[float, float, float]:
+    """In multiplications from cache: a step without a factor, a step with one, and a refresh."""
+    depth = rows * outputs
+    order = min(members, depth)
+    plain = 2.0 * rows * members + 30 * depth + 30 * members + 2000
+    forming = members * (rows * members if members < 1.25 * depth else depth * depth) / 2
+    refresh = (forming + order * order * order / 5) / 3 + depth * members + 6000
+    return plain, plain + order * order * (1 + (order > 500)), refresh
+
+
+@helper
+def _extrapolate(
+    problem: Problem, point: Point, search: Search, status: Status, lambdas: Floats
+) -> bool:
+    """Start the last of `lambdas` on the polynomial, in log lambda, through those before it."""
+    last, count, guess = len(lambdas) - 1, status.members, search.vectors[SCRATCH]
+    first = last - min(status.settled - 1, EXTRAPOLATION_POINTS)
+    if last - first < 2 or lambdas[last] < 0.6 * lambdas[last - 1]:
+        return False
+    for a in range(count):
+        guess[a] = 0.0
+    for known in range(first, last):
+        weight = 1.0
+        for other in range(first, last):
+            if other != known:
+                weight *= math.log(lambdas[last] / lambdas[other])
+                weight /= math.log(lambdas[known] / lambdas[other])
+        if not abs(weight) < 500.0:
+            return False
+        add_scaled(guess, search.history[known % EXTRAPOLATION_POINTS], weight, count)
+    for a in range(count):
+        variable = point.members[a]
+        j = column_of(problem.z, variable)
+        # Where an unpenalised column separates rows, nothing would pull a bad guess back.
+        is_far = abs(guess[a] - point.beta[variable]) > 1.0
+        is_loose = is_unpenalised(problem, j) and (is_far or j < len(problem.z) - 1)
+        if is_loose or guess[a] * point.sign[variable] <= 0.0 < problem.lasso[j]:
+            return False
+    for a in range(count):
+        point.beta[point.members[a]] = guess[a]
+    return True
+
+
+@kernel
+def solve_path(
+    problem: Problem,
+    point: Point,
+    factor: Factor,
+    screen: Screen,
+    search: Search,
+    status: Status,
+    plan: Floats,
+    solved: Floats,
+    used: Flags,
+    violations: Floats,
+) -> None:
+    """Solve each lambda from the one before, starting at `point.beta`.
+
+    The rows of `plan` are lambda, its L1 and L2 weights, the violation to aim for and the one to
+    settle for. Fills `solved` with the coefficients and `violations` with the KKT residuals, and
+    marks the columns `used`.
+    """
+    outputs, rows = problem.y.shape
+    for variable in range(len(point.beta)):
+        if point.beta[variable] != 0.0 or problem.lasso[column_of(problem.z, variable)] == 0.0:
+            point.sign[variable] = -1.0 if point.beta[variable] < 0.0 else 1.0
+            point.members[status.members] = variable
+            status.members += 1
+
+    slope = search.vectors[SLOPE]
+    for index in range(plan.shape[1]):
+        status.l1, status.l2 = plan[1, index], plan[2, index]
+        following = plan[0, min(index + 1, plan.shape[1] - 1)]
+        status.nearness = 0.95 * following / (plan[0, index] + 1e-300)
+        aim, limit = plan[3, index], plan[4, index]
+        if index == 0 or _extrapolate(problem, point, search, status, plan[0, : index + 1]):
+            evaluate(problem, point, status.family, status.members)
+            status.passes += 1
+        if index == 0:
+            freeze(problem, factor, status, point.rows[1])
+
+        inside = measure_slopes(problem, point, status, status.members, slope)
+        violations[index], patience = np.inf, 10
+        for step in range(_MAX_STEPS):
+            patience -= inside <= limit
+            target = aim if patience > 0 else limit
+            outside = 0.0
+            if step > 0 or inside <= target:
+                outside = check_outsiders(problem, point, screen, status, inside <= target)
+            if max(inside, outside) <= target:
+                violations[index] = max(inside, outside)
+                break
+            if outside > max(inside, target):
+                admit(point, screen, status, max(0.3 * inside, 0.5 * target), outside)
+                inside = measure_slopes(problem, point, status, status.members, slope)
+
+            # Refresh once the work lost to a stale factor would have paid for a fresh one.
+            plain, factored, refresh = _costs(rows, outputs, status.members)
+            if status.waste > refresh:
+                freeze(problem, factor, status, point.rows[1])
+                status.form = PRIMAL
+            before, passes, count = inside, status.passes, status.members
+            extend(problem, factor, status, point.members[:count])
+            propose_step(problem, point, factor, search, status)
+            inside = search_line(problem, point, search, status, count, step > _STRICT_AFTER)
+            if inside > target:
+                spent = (status.passes - passes) * (plain if status.form == DIAGONAL else factored)
+                digits = max(0.0, math.log10(before / inside))
+                status.waste = max(0.0, status.waste + spent - factored * digits / _DIGITS_A_STEP)
+
+        if violations[index] > limit:
+            return
+        members = point.members[: status.members]
+        status.settled = status.settled + 1 if status.factored == len(members) else 0
+        if status.settled > 1:
+            # Extrapolation magnifies errors, so it gets this solution one step further on.
+            find_direction(problem, factor, search, status, members, 1.0)
+            remembered = search.history[index % EXTRAPOLATION_POINTS]
+            for a in range(len(members)):
+                remembered[a] = point.beta[members[a]] + search.vectors[DIRECTION, a]
+        for variable in members:
+            solved[index, variable] = point.beta[variable]
+            used[column_of(problem.z, variable)] = True

@@ -1,0 +1,88 @@
+"""Which variables outside the active set should enter, and the proof that no other should."""
+
+import math
+
+from nirclf.learners.glm.kernels.jit import helper
+from nirclf.learners.glm.kernels.loss import dot
+from nirclf.learners.glm.kernels.state import Point, Problem, Screen, Status
+
+
+@helper
+def check_outsiders(
+    problem: Problem, point: Point, screen: Screen, status: Status, everywhere: bool
+) -> float:
+    """The worst KKT violation among the near outsiders, or among all of them.
+
+    By Cauchy-Schwarz a gradient moves by at most its column's length times the distance that
+    the residuals have travelled. Where that cannot take it past the penalty, its violation is
+    exactly zero and the column is not read. Both are measured in units of the penalty, since
+    they shrink with it along the path.
+    """
+    columns, rows = len(problem.z), len(problem.weights)
+    residuals = point.rows[2]
+    if everywhere:
+        unit = 1.0 / status.l1 if status.l1 > 0.0 else 1.0
+        count = 0
+        for k in range(len(residuals)):
+            distance = 0.0
+            for i in range(rows):
+                change = unit * residuals[k, i] - screen.reference[k, i]
+                distance += change * change
+                screen.reference[k, i] = unit * residuals[k, i]
+            travel = screen.travel[k] = screen.travel[k] + math.sqrt(distance)
+            known, then = screen.bounds[0, k * columns :], screen.bounds[1, k * columns :]
+            sign = point.sign[k * columns :]
+            for j in range(columns):
+                limit = unit * status.l1 * problem.lasso[j]
+                bound = abs(known[j]) + problem.norms[j] * (travel - then[j])
+                if sign[j] != 0.0:
+                    continue
+                if not bound <= limit:
+                    known[j], then[j] = unit * dot(problem.z[j], residuals[k], rows), travel
+                if abs(known[j]) > status.nearness * limit:
+                    point.gradient[k * columns + j] = known[j] / unit
+                    screen.near[count] = k * columns + j
+                    count += 1
+        status.near = count
+    worst = 0.0
+    for a in range(status.near):
+        variable, violation = screen.near[a], 0.0
+        if point.sign[variable] == 0.0:
+            k, j = divmod(variable, columns)
+            if not everywhere:
+                point.gradient[variable] = dot(problem.z[j], residuals[k], rows)
+            violation = abs(point.gradient[variable]) - status.l1 * problem.lasso[j]
+        screen.violation[a] = violation
+        worst = max(worst, violation)
+    return worst
+
+
+@helper
+def _enters(screen: Screen, status: Status, a: int, threshold: float) -> bool:
+    """Without a ridge part, adjacent channels compete, so only the peak of a run enters."""
+    near, violation = screen.near, screen.violation
+    if status.l2 < 0.01 * status.l1:
+        if a > 0 and near[a - 1] == near[a] - 1 and violation[a - 1] >= violation[a]:
+            return False
+        if a + 1 < status.near and near[a + 1] == near[a] + 1 and violation[a + 1] > violation[a]:
+            return False
+    return bool(violation[a] > threshold)
+
+
+@helper
+def admit(point: Point, screen: Screen, status: Status, threshold: float, worst: float) -> None:
+    """Make members of the worst violators, at most doubling the active set."""
+    for _ in range(20):
+        count = 0
+        for a in range(status.near):
+            count += _enters(screen, status, a, threshold)
+        if count <= status.members + 8:
+            break
+        threshold += 0.3 * (worst - threshold)
+    for a in range(status.near):
+        if _enters(screen, status, a, threshold):
+            variable = screen.near[a]
+            point.sign[variable] = -1.0 if point.gradient[variable] > 0.0 else 1.0
+            point.members[status.members] = variable
+            status.members += 1
+    status.pairs = status.settled = 0

@@ -1,0 +1,64 @@
+"""Gather a split's rows into the solver's layout, centred and scaled."""
+
+import math
+
+import numpy as np
+
+from nirclf.learners.glm.kernels.jit import exact, kernel
+from nirclf.learners.glm.kernels.state import aligned, with_padding
+from nirclf.support.arrays import Floats, Indices
+
+
+def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple[Floats, Floats]:
+    """The columns (and one of ones) by rows, with each one's mean, divisor and length."""
+    if not (x.flags.c_contiguous or x.flags.f_contiguous):
+        x = np.asfortranarray(x)
+    # One flat read-only view serves every kind of array with a single compilation.
+    flat = x.ravel("K").view()
+    flat.flags.writeable = False
+    row_step, column_step = (x.shape[1], 1) if x.flags.c_contiguous else (1, len(x))
+    z, moments = aligned(x.shape[1] + 1, len(rows)), np.empty((3, x.shape[1] + 1))
+    _gather(flat, rows * row_step, column_step, weights, scale, with_padding(z), moments)
+    z[-1], moments[:, -1] = 1.0, (0.0, 1.0, math.sqrt(len(rows)))
+    return z, moments
+
+
+@exact
+def _difference(left: float, right: float) -> float:
+    return left - right
+
+
+@kernel
+def _gather(
+    flat: Floats, rows: Indices, step: int, weights: Floats, scale: bool, z: Floats, moments: Floats
+) -> None:
+    count, columns = len(rows), len(z) - 1
+    # In tiles, so that either memory order of x is read once.
+    width = max(16, min(128, 1_000_000 // count))
+    width = columns if columns <= 128 else width
+    for left in range(0, columns, width):
+        right = min(columns, left + width)
+        for top in range(0, count, 64):
+            tile = rows[top : top + 64]
+            for j in range(left, right):
+                # Subtracting a value of its own leaves a constant column exactly zero.
+                target, source, first = z[j, top:], flat[j * step :], flat[j * step + rows[0]]
+                for i in range(len(tile)):
+                    target[i] = source[np.uint64(tile[i])] - first
+        for j in range(left, right):
+            column, mean, variance, squares = z[j], 0.0, 0.0, 0.0
+            for i in range(count):
+                mean += weights[i] * column[i]
+            # Centre on exactly the number that is reported, rounding and all.
+            moments[0, j] = mean + flat[j * step + rows[0]]
+            mean = _difference(moments[0, j], flat[j * step + rows[0]])
+            for i in range(count):
+                square = (column[i] - mean) * (column[i] - mean)
+                variance += weights[i] * square
+                squares += square
+            divisor = math.sqrt(variance) if scale and variance > 0.0 else 1.0
+            inverse = 1.0 / divisor
+            for i in range(count):
+                column[i] = (column[i] - mean) * inverse
+            moments[1, j] = divisor
+            moments[2, j] = math.sqrt(squares) * inverse

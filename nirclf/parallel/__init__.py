@@ -1,0 +1,1 @@
+"""Run the independent pieces of a job on threads, or on a Dask cluster."""

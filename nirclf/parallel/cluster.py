@@ -1,0 +1,76 @@
+"""Run the fold loop's pieces on a Dask cluster."""
+
+import pickle
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from nirclf.errors import InputError, NirclfError
+from nirclf.parallel.threads import Progress, Result, Runner, Shared, one_blas_thread, run_batch
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
+
+
+def _on_worker(function: Callable[..., Result], arguments: tuple[Any, ...], value: Any) -> Result:
+    one_blas_thread()  # and left so: the worker's other threads are in here too
+    return function(value, *arguments)
+
+
+class ClusterRunner(Runner):
+    def __init__(self, client: Any, progress: Progress | None) -> None:
+        super().__init__(1, progress)
+        self.client = client
+
+    def share(self, value: object) -> Shared:
+        # As a task rather than scattered, so that the scheduler can restore it if workers die.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return self.client.submit(pickle.loads, pickle.dumps(value), pure=False)
+
+    def derive(self, function: Callable[..., object], shared: Shared, *more: object) -> Shared:
+        # Bound to the function, since Dask would take tuples and dataclasses apart.
+        return self.client.submit(partial(_on_worker, function, more), shared, pure=False)
+
+    def _run(
+        self, function: Callable[..., Result], shared: Shared, items: Sequence[Any]
+    ) -> Iterator[Result]:
+        threads = max(1, sum(self.client.nthreads().values()))
+        # Few, large batches: each costs the scheduler several milliseconds.
+        size = -(-len(items) // (2 * threads)) or 1
+        parts = [items[start : start + size] for start in range(0, len(items), size)]
+        for future in [self.derive(run_batch, shared, function, part) for part in parts]:
+            yield from self._wait(future)
+
+    def _wait(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            while True:
+                try:
+                    return future.result(timeout=_CONNECT_SECONDS)
+                except TimeoutError:
+                    self.client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The cluster has had no worker for {_WORKER_SECONDS} seconds."
+            ) from None
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise NirclfError(f"The cluster failed: {error}") from None
+
+
+@contextmanager
+def connect(address: str, progress: Progress | None) -> Iterator[Runner]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs Dask: run pip install ".[dask]" in the nirclf folder.'
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        yield ClusterRunner(client, progress)

@@ -1,0 +1,109 @@
+"""One look for every picture."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nirclf.data.dataset import Columns
+from nirclf.report.blocks import Series, printable
+from nirclf.support.arrays import Floats
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#666666")
+BLUE, ORANGE, *_, GREY = PALETTE
+_STYLE: Any = {
+    "text.parse_math": False,  # a label like $x$ is text
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "font.size": 10,
+}
+
+
+class Picture(NamedTuple):
+    name: str
+    title: str
+    draw: Callable[[Axes], None]
+
+
+def render(picture: Picture) -> bytes:
+    # The font lacks some scripts; a box in a label is no reason to warn.
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        figure = Figure((6.6, 4.2), dpi=130, layout="constrained")
+        axes = figure.add_subplot(title=short(picture.title, 70))
+        picture.draw(axes)
+        stream = io.BytesIO()
+        figure.savefig(
+            stream, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3}
+        )
+    return stream.getvalue()
+
+
+def short(text: str, most: int = 28) -> str:
+    text = printable(text)
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def legend(axes: Axes, handles: Sequence[Any], labels: Iterable[str]) -> None:
+    """Given outright, since matplotlib would skip a label that starts with an underscore."""
+    axes.figure.legend(
+        handles,
+        [short(label) for label in labels],
+        loc="outside lower center",
+        ncols=min(4, len(handles)),
+    )
+
+
+def scatter(axes: Axes, series: Sequence[Series]) -> None:
+    many = sum(len(one.x) for one in series) > 2000
+    handles = [
+        axes.plot(
+            one.x,
+            one.y,
+            marker,
+            color=color,
+            markersize=2 if many else 4.5,
+            alpha=0.7,
+            markeredgewidth=0,
+        )[0]
+        for one, marker, color in zip(series, cycle("o^sDvPX*"), cycle(PALETTE))
+    ]
+    legend(axes, handles, (one.label for one in series))
+
+
+def log_axis(axes: Axes) -> None:
+    """With plain numbers, as the usual labels are mathtext."""
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    low, high = axes.get_xlim()
+    axes.xaxis.set_minor_formatter("{x:.2g}" if max(low, high) < 5 * min(low, high) else "")
+
+
+def channel_axis(columns: Columns) -> tuple[Floats, str]:
+    """Where each channel lies, and the axis's label."""
+    if columns.wavelengths is None:
+        return np.arange(1.0, len(columns.channels) + 1), "Channel"
+    quantity = (
+        "Wavenumber"
+        if "cm" in columns.unit
+        else "Wavelength"
+        if columns.unit
+        else "Wavelength or wavenumber"
+    )
+    return columns.wavelengths, quantity + f" ({columns.unit})" * bool(columns.unit)
+
+
+def with_gaps(values: Floats, columns: Columns) -> Floats:
+    """A NaN between stretches of channels, so that no line crosses the gap."""
+    ends = np.cumsum([len(run) for run in columns.runs])[:-1]
+    return np.insert(values, ends, np.nan, axis=-1)

@@ -1,0 +1,72 @@
+"""Pictures of the data."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nirclf.data.dataset import Dataset, Target
+from nirclf.model.domain import Domain
+from nirclf.report.describe import MAP_TITLES, by_class, class_members
+from nirclf.report.plots.canvas import PALETTE, Picture, channel_axis, legend, scatter, with_gaps
+from nirclf.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from nirclf.workflows.explore import Inspection, Maps
+
+_SPECTRA_A_CLASS = 40
+
+
+def inspection_pictures(inspection: "Inspection") -> Iterator[Picture]:
+    train, space = inspection.study.train, inspection.study.checks.space
+    if train.has_channels:
+        yield Picture(
+            "spectra", "Training spectra by class, with each class's mean", partial(_spectra, train)
+        )
+    if space and len(space[0].loadings) > 1:
+        yield Picture("pca", "PCA scores of the training rows", partial(_scores, train, space[0]))
+
+
+def map_pictures(maps: "Maps") -> Iterator[Picture]:
+    for name, points in maps.points.items():
+        draw = partial(
+            _points, points, maps.y[: len(points)], maps.study.train.target, ("t-SNE 1", "t-SNE 2")
+        )
+        yield Picture(f"tsne-{name}", f"t-SNE of {MAP_TITLES[name].lower()}", draw)
+
+
+def _points(points: Floats, y: Floats, target: Target, names: tuple[str, str], axes: Axes) -> None:
+    scatter(axes, by_class(points, y, target))
+    axes.set(xlabel=names[0], ylabel=names[1])
+
+
+def _scores(train: Dataset, domain: Domain, axes: Axes) -> None:
+    scores = np.nan_to_num(domain.standardised(train.x)) @ domain.loadings[:2].T
+    first, second = (
+        f"PC{k + 1} ({domain.variances[k] / len(domain.columns):.1%} of the variance)"
+        for k in (0, 1)
+    )
+    _points(scores, train.y, train.target, (first, second), axes)
+
+
+def _spectra(train: Dataset, axes: Axes) -> None:
+    columns, members, handles = train.columns, class_members(train.y, train.target), []
+    places, label = channel_axis(columns)
+    places = with_gaps(places, columns)
+    for rows, color in zip(members.values(), cycle(PALETTE)):
+        spectra = with_gaps(train.x[rows][:, columns.channels], columns)
+        axes.plot(
+            places,
+            spectra[:: 1 + len(spectra) // _SPECTRA_A_CLASS].T,
+            color=color,
+            alpha=0.15,
+            linewidth=0.6,
+        )
+        handles += axes.plot(
+            places, np.nanmean(spectra, axis=0), color=color, linewidth=1.6, zorder=3
+        )
+    axes.set(xlabel=label, ylabel="Signal")
+    legend(axes, handles, members)

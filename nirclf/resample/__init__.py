@@ -1,1 +1,0 @@
-"""Splits, as arrays of row numbers."""

@@ -1,0 +1,74 @@
+"""What a model said of some labelled rows, counted up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nirclf.support.arrays import Floats, Indices
+from nirclf.validate.measures import area_under_roc
+
+
+def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
+    return np.asarray(above, float) / np.where(np.greater(below, 0), below, np.nan)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    truth: Floats
+    predicted: Floats
+    probabilities: Floats  # (classes, rows); no classes for a measured target
+
+    @cached_property
+    def matrix(self) -> Indices:
+        """Rows are the truth."""
+        classes = len(self.probabilities)
+        cells = (self.truth * classes + self.predicted).astype(np.int64)
+        return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+
+    @cached_property
+    def indicators(self) -> Floats:
+        return 1.0 * (self.truth == np.arange(len(self.probabilities))[:, None])
+
+    @cached_property
+    def by_class(self) -> dict[str, Floats]:
+        """Each class against the rest."""
+        rows, tp = len(self.truth), self.matrix.diagonal()
+        true, called = self.matrix.sum(axis=1), self.matrix.sum(axis=0)
+        tn = rows - true - called + tp
+        recall, specificity = ratio(tp, true), ratio(tn, rows - true)
+        pairs = zip(self.probabilities, self.indicators, strict=True)
+        return {
+            "precision": ratio(tp, called),
+            "recall": recall,
+            "f1": ratio(2 * tp, true + called),
+            "specificity": specificity,
+            "npv": ratio(tn, rows - called),
+            "prevalence": true / rows,
+            "detection_rate": tp / rows,
+            "detection_prevalence": called / rows,
+            "balanced_accuracy": (recall + specificity) / 2,
+            "auc": np.concatenate([area_under_roc(p[None], y, np.ones(rows)) for p, y in pairs]),
+        }
+
+    def of_class(self, name: str) -> float:
+        """For the positive class; of several, the mean over those among the rows."""
+        values = self.by_class[name]
+        return float(values[1] if len(values) == 2 else values[self.matrix.any(axis=1)].mean())
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.matrix.trace() / len(self.truth))
+
+    @property
+    def commonest(self) -> float:
+        return float(self.by_class["prevalence"].max())
+
+    @property
+    def errors(self) -> Floats:
+        return self.predicted - self.truth
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean(self.errors**2)))
