@@ -17,9 +17,11 @@ from benchmarks.harness import (
     run,
     seconds,
 )
-from nirclf.options.options import Settings
+from nirclf.options.data import DataOptions
+from nirclf.options.specification import Specification
 from nirclf.read.load import load
-from nirclf.workflows.study import open_study
+from nirclf.workflows.study import study_to_fit
+from nirclf.workflows.vetting import vet
 from tests.samples import problem, spectra
 
 RIDGE = "evaluate --penalty l2 --lambda-grid 0.001:1:20:log --folds 10"
@@ -102,15 +104,18 @@ def predicting(folder: Path) -> None:
 def in_process(folder: Path) -> None:
     file = folder / "wide.csv"
     spectra(2000, 5000).to_csv(file, index=False)
-    mine, other = seconds(partial(load, Settings(data=file))), seconds(partial(pd.read_csv, file))
+    mine, other = (
+        seconds(partial(load, DataOptions(data=file))),
+        seconds(partial(pd.read_csv, file)),
+    )
     print_row(
         "reading 2,000 x 5,000, in process", f"{mine:.2f}", f"{other:.2f}", f"{mine / other:.2f}"
     )
-    settings = Settings(demo=True)
-    checked = seconds(lambda: open_study(settings).warn_of_data(False))
+    spec = Specification.of("evaluate", demo=True)
+    checked = seconds(lambda: vet(study_to_fit(spec), spec))
     print_row(
         "the demo's data checks, in process",
-        f"{checked - seconds(partial(load, settings)):.3f}",
+        f"{checked - seconds(partial(load, spec.data)):.3f}",
         "",
         "",
     )

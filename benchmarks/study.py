@@ -21,7 +21,7 @@ from benchmarks.harness import (
     run,
     seconds,
 )
-from nirclf.options.options import Settings
+from nirclf.options.data import DataOptions
 from nirclf.read.load import load
 from tests.independent import kkt_residuals
 
@@ -30,7 +30,7 @@ PROTOCOL = Path(__file__).parent.parent / "configs" / "study.toml"
 
 
 def main(file: Path | None) -> None:
-    loaded = load(Settings(data=file, demo=file is None))
+    loaded = load(DataOptions(data=file, demo=file is None))
     train, test = loaded.train if file else loaded.train.take(np.arange(195)), loaded.test
     x, y, rng = np.ascontiguousarray(train.x), train.y, np.random.default_rng(0)
     held_out = np.array([rng.permutation(len(y))[: int(0.3 * len(y))] for _ in range(100)])

@@ -1,4 +1,9 @@
-"""The failures that a user can meet, each with its exit status."""
+"""The failures that a user can meet, each with its exit status, and warnings in Python."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
 
 
 class NirclfError(Exception):
@@ -26,3 +31,17 @@ class RowError(InputError):
 
     def __str__(self) -> str:
         return f"Row {self.row + 1} {self.reason}"
+
+
+class NirclfWarning(UserWarning):
+    """What a command would print as a warning, raised through `warnings` in Python."""
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Raise warnings that point at the user's line, not at one of nirclf's."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("nirclf."):
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(message, NirclfWarning, stacklevel=level)

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nirclf.cli.app import COMMANDS
-from nirclf.options.options import OPTIONS
+from nirclf.options.commands import COMMANDS
+from nirclf.options.table import OPTIONS
 from tests.conftest import BASE, CASES, ROOT
 from tests.samples import spectra
 

@@ -47,7 +47,7 @@ REASONS = [
     "needs a penalty",
     "cannot apply to l2",
     "supports neither",
-    "takes none of",
+    "cannot apply to lda",
     "needs --multiclass softmax",
     "channels, but",
     "asks too much",

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nirclf.cli.app import COMMANDS
+from nirclf.options.commands import COMMANDS
 from nirclf.validate.metrics import CLASS_METRICS, NUMBER_METRICS
 from tests.conftest import CASES, ROOT
 from tests.samples import spectra

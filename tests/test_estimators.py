@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
@@ -6,11 +8,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nirclf
-from nirclf import PenalizedClassifier, PenalizedRegressor
-from tests.samples import problem
+from nirclf import PenalizedClassifier, PenalizedRegressor, SearchClassifier, SearchRegressor
+from tests.samples import problem, spectra
+
+pytestmark = pytest.mark.filterwarnings("ignore::nirclf.NirclfWarning")
 
 
-@parametrize_with_checks([PenalizedClassifier(), PenalizedRegressor()])
+@parametrize_with_checks(
+    [PenalizedClassifier(), PenalizedRegressor(), SearchClassifier(), SearchRegressor()]
+)
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 
@@ -41,3 +47,69 @@ def test_in_a_pipeline_and_a_grid_search():
     search = GridSearchCV(pipeline, {"penalizedregressor__alpha": [100, 0.01]}).fit(x, y)
     assert search.best_estimator_[-1].lambda_ == 0.01
     assert search.best_score_ > 0.5
+
+
+@pytest.mark.parametrize(
+    ("estimator", "options"),
+    [
+        (
+            PenalizedClassifier(pretreat="snv", threshold="f1"),
+            "evaluate --pretreat snv --threshold f1",
+        ),
+        (
+            PenalizedClassifier("l2", class_weight="balanced"),
+            "evaluate --penalty l2 --balance weights",
+        ),
+        (SearchClassifier(pipelines=["snv", "sg1:7"]), "search --pipelines snv --pipelines sg1:7"),
+    ],
+)
+def test_gives_the_commands_model(cli, write, estimator, options):
+    table = spectra(80)
+    common = "--folds", 10, "--test-fraction", 0, "--positive", "Low", "--save", "m.json"
+    cli.ok(*options.split(), write(table), *common)
+    x, saved = table.drop(columns="label"), nirclf.load_model("m.json")
+    estimator.fit(x, table.label)
+    assert list(estimator.classes_) == ["High", "Low"]
+    assert estimator.predict_proba(x) == pytest.approx(saved.predict_proba(x), abs=1e-9)
+    assert list(estimator.predict(x)) == list(saved.predict(x))
+    assert list(estimator.decision_function(x) > 0) == list(estimator.predict(x) == "Low")
+
+
+def test_a_frames_columns_have_a_files_roles_and_are_matched_by_name():
+    x, y = problem(120, 3)
+    frame = pd.DataFrame(x, columns=["age", "load", "depth"])
+    frame = frame.assign(site=np.where(y + x[:, 0] > 0.5, "north", "south"))
+    fitted = PenalizedClassifier("l2", alpha=0.01).fit(frame, y)
+    assert "site=south" in fitted.terms_
+    expected = fitted.predict_proba(frame)
+    assert np.array_equal(fitted.predict_proba(frame.iloc[:, ::-1]), expected)
+    assert np.array_equal(fitted.predict_proba(pl.DataFrame(frame.to_dict("list"))), expected)
+    assert np.array_equal(fitted.predict_proba(frame.to_numpy()), expected)
+    with pytest.warns(nirclf.NirclfWarning, match="'site' has a level"):
+        fitted.predict(frame.assign(site="east"))
+
+
+def test_coefficients_line_up_with_a_frame_that_has_an_id():
+    x, y = problem(60, 2, "gaussian")
+    frame = pd.DataFrame({"age": x[:, 0], "sample": [f"S{k}" for k in range(60)], "load": x[:, 1]})
+    with pytest.warns(nirclf.NirclfWarning, match="'sample'"):
+        fitted = PenalizedRegressor(alpha=0.01).fit(frame, y)
+    first, second = PenalizedRegressor(alpha=0.01).fit(x, y).coef_
+    assert fitted.coef_ == pytest.approx([first, 0, second])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "reason"),
+    [
+        ({"penalty": "none", "max_features": 1}, "needs a penalty"),
+        ({"penalty": "none", "alpha": 0.1}, "needs a penalty"),
+        ({"penalty": None}, "one name"),
+        ({"penalty": "l2", "max_features": 1}, "keeps every column"),
+        ({"alpha": 0.1, "max_features": 1}, "contradict"),
+        ({"pretreat": "sg1:4"}, "odd window"),
+        ({"measure": "mse"}, "only for"),
+    ],
+)
+def test_refuses_as_the_commands_do(parameters, reason):
+    with pytest.raises(nirclf.InputError, match=reason):
+        PenalizedClassifier(**parameters).fit(*problem(40, 3))

@@ -7,10 +7,10 @@ from pathlib import Path
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nirclf.cli.app import COMMANDS
 from nirclf.errors import InputError
-from nirclf.options.options import OPTIONS
+from nirclf.options.commands import COMMANDS
 from nirclf.options.resolve import resolve
+from nirclf.options.table import OPTIONS
 from tests.conftest import CASES, ROOT
 
 ROUNDS = int(os.environ.get("NIRCLF_FUZZ", 300))
@@ -105,6 +105,7 @@ WORDS = [
 )
 def test_option_values(name, value):
     try:
-        assert name in resolve({name: value}, COMMANDS["evaluate"].accepted).given
+        command = next(key for key, one in COMMANDS.items() if name in one.accepted)
+        assert name in resolve(command, {name: value}).invocation.chosen
     except InputError as error:
         assert "\n" not in str(error) or name == "config"

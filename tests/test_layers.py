@@ -5,15 +5,19 @@ import ast
 from tests.conftest import ROOT
 
 LEVELS = [
-    "errors arrays phrases scratch",
-    "settings dataset links runner",
-    "read prepare resample fit score domain cluster",
-    "model explore",
-    "crossfit",
-    "selection",
-    "workflows api",
-    "show estimators",
-    "cli",
+    "errors",
+    "support",
+    "data parallel learners",
+    "prepare",
+    "validate",
+    "options",
+    "read",
+    "model",
+    "explore select",
+    "workflows",
+    "report",
+    "api",
+    "cli estimators",
     "__init__ __main__",
 ]
 LEVEL_OF = {part: level for level, parts in enumerate(LEVELS) for part in parts.split()}

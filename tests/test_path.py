@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,11 +9,11 @@ from sklearn.linear_model import ElasticNet, LogisticRegression
 
 import nirclf
 from nirclf.errors import CertificationError, InputError
-from nirclf.learners.glm import solve
+from nirclf.learners.glm.families import FAMILIES
+from nirclf.learners.glm.kernels import newton
+from nirclf.learners.glm.path import StandardizedProblem
 from tests.independent import assert_certified, path_residuals
 from tests.samples import problem
-
-FAMILIES = ["binomial", "multinomial", "gaussian"]
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -71,7 +74,7 @@ def test_the_gaussian_ridge_part_is_scaled_as_in_glmnet():
 
 @given(
     st.integers(0, 10**6),
-    st.sampled_from(FAMILIES),
+    st.sampled_from(list(FAMILIES)),
     st.sampled_from([0, 0.5]),
     st.sampled_from([5, 90]),
 )
@@ -109,8 +112,30 @@ def test_memory_order_and_type_do_not_matter_and_the_input_is_untouched():
         assert np.array_equal(nirclf.fit_path(same, y).coefficients, expected)
 
 
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+def test_a_familys_loss_mean_and_null_model_agree(family):
+    x, y = problem(40, 2, family.name, classes=3)
+    fitted = StandardizedProblem(x, y, family, 1.0, classes=len(np.unique(y))).problem
+    scores = np.random.default_rng(0).normal(size=fitted.y.shape)
+    step = np.zeros_like(scores)
+    step[-1] = 1e-4
+    below, at, above = (family.row_losses(scores + k * step, fitted.y) for k in (-1, 0, 1))
+    assert (above - below) / 2e-4 == pytest.approx((family.mean(scores) - fitted.y)[-1], abs=1e-7)
+    assert ((above - 2 * at + below) / 1e-8).max() <= family.curvature_bound + 1e-5
+    null = family.null_intercepts(fitted.y, fitted.weights)[:, None]
+    assert family.mean(null)[:, 0] == pytest.approx(fitted.y @ fitted.weights)
+
+
+def test_importing_the_solver_loads_neither_numba_nor_scipy():
+    code = (
+        "import sys; from nirclf.learners.glm import comparison, inference; "
+        "print({'numba', 'scipy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
 def test_an_uncertified_fit_is_an_error(monkeypatch, cli):
-    monkeypatch.setattr(solve, "solve_path", lambda *arguments: None)
+    monkeypatch.setattr(newton, "solve_path", lambda *arguments: None)
     with pytest.raises(CertificationError):
         nirclf.fit_path(*problem(30, 5))
     assert cli("evaluate", "--demo", "--lambda", 0.1).status == 3

@@ -135,7 +135,7 @@ def test_diamonds(cli, shared):
 
 
 def test_spectra_are_told_from_gene_expression(shared):
-    from nirclf.api.paths import as_dataset
+    from nirclf.api.arrays import as_dataset
 
     found = {}
     for folder in filter(lambda path: path.is_dir(), (shared / "sets").iterdir()):

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import nirclf
-from nirclf.read import text
+from nirclf.read.formats import text
 from tests.conftest import BASE, CASES, ROOT
 from tests.samples import spectra
 

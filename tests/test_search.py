@@ -11,12 +11,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from nirclf.api.paths import as_dataset
-from nirclf.learners.links import respond
-from nirclf.options.options import Settings
+from nirclf.api.arrays import as_dataset
+from nirclf.learners.links import LINKS
+from nirclf.learners.table import LEARNERS
+from nirclf.options.data import DataOptions
 from nirclf.prepare.preparation import pretreat
+from nirclf.prepare.steps import parse_chain
 from nirclf.read.load import load
-from nirclf.support.values import chain
 from nirclf.validate.folds import ModelSpec, prepare_fit
 from tests.conftest import BASE
 from tests.samples import problem, spectra
@@ -25,7 +26,9 @@ FEW = ["--pipelines", "none", "--pipelines", "snv,sg1:7", "--folds", 4]
 
 
 def treated(data, steps):
-    preparation, _ = pretreat(data, chain(steps), False).learn(np.arange(len(data)), frozenset())
+    preparation, _ = pretreat(data, parse_chain(steps), False).learn(
+        np.arange(len(data)), frozenset()
+    )
     return pd.DataFrame(preparation.apply(data.x), columns=preparation.names)
 
 
@@ -63,7 +66,7 @@ def test_baseline_removal_leaves_the_peak_whatever_the_other_rows():
 def test_only_channels_are_treated_in_order_and_never_across_a_gap(write):
     table = spectra().assign(mass=np.linspace(1.5, 9, 60))
     file = write(table.sample(frac=1, axis=1, random_state=0))
-    data = load(Settings(data=file, features=("1100:1120", "1140:1160", "mass"))).train
+    data = load(DataOptions(data=file, features=("1100:1120", "1140:1160", "mass"))).train
     result = treated(data, "sg1:5")
     for first, last in (("1100", "1120"), ("1140", "1160")):
         assert result.loc[:, first:last].to_numpy() == pytest.approx(
@@ -85,11 +88,11 @@ def test_a_flat_spectrum_and_a_wide_window_are_explained(cli, write):
 
 def test_pls_is_scikit_learns():
     x, y = problem(50, 30, "multinomial", 0.8, classes=3)
-    posed = prepare_fit(
-        pretreat(as_dataset(x, y, "multinomial", None), chain("none"), False),
-        ModelSpec("indicator", "pls", 0, False),
+    fit = prepare_fit(
+        pretreat(as_dataset(x, y, "multinomial", None), parse_chain("none"), False),
+        ModelSpec(LEARNERS["pls"], LINKS["indicator"], standardize=False),
     )
-    path = posed.fit(1 / np.array([1.0, 4]))
+    path = fit.fit_path(np.array([1.0, 4]))
     for scores, components in zip(path.scores(x), (1, 4), strict=True):
         other = PLSRegression(components, scale=False, tol=1e-16).fit(x, np.eye(3)[y.astype(int)])
         assert pytest.approx(other.predict(x), abs=1e-5) == scores.T
@@ -102,9 +105,9 @@ def test_shrinkage_lda_is_lda_on_leave_one_out_ridge_scores(columns, classes):
         "logistic" if classes == 2 else "softmax",
         np.eye(classes)[y.astype(int)][:, 1:],
     )
-    posed = prepare_fit(
-        pretreat(as_dataset(x, y, "multinomial", None), chain("none"), False),
-        ModelSpec(link, "lda", 0, False),
+    fit = prepare_fit(
+        pretreat(as_dataset(x, y, "multinomial", None), parse_chain("none"), False),
+        ModelSpec(LEARNERS["lda"], LINKS[link], standardize=False),
     )
     ridge, mean = Ridge(40 * 0.5), indicators.mean(axis=0)
     left_out = (
@@ -115,7 +118,7 @@ def test_shrinkage_lda_is_lda_on_leave_one_out_ridge_scores(columns, classes):
     expected = lda.predict_proba(ridge.fit(x, indicators).predict(x).reshape(40, -1) - mean)
     assert (
         pytest.approx(expected, abs=1e-4)
-        == respond(link, posed.fit(np.array([0.5])).scores(x))[0].T
+        == LINKS[link].respond(fit.fit_path(np.array([0.5])).scores(x))[0].T
     )
 
 

@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import nirclf
-from nirclf.api.paths import as_dataset
+from nirclf.api.arrays import as_dataset
+from nirclf.learners.glm.learner import LASSO
+from nirclf.learners.links import LOGISTIC
 from nirclf.parallel.threads import Runner
 from nirclf.prepare.preparation import pretreat
-from nirclf.support.values import chain
+from nirclf.prepare.steps import parse_chain
 from nirclf.validate.folds import ModelSpec, PathRequest, crossfit
 from nirclf.validate.measures import area_under_roc
 from nirclf.validate.splits import Sampler, as_splits
@@ -114,12 +116,12 @@ def test_changing_held_out_rows_leaves_a_splits_model_unchanged(steps, balance):
     x[1, 5] = np.nan
 
     def model():
-        source = pretreat(as_dataset(x, y, "binomial", None), chain(steps), impute=True)
-        trial = PathRequest(ModelSpec("logistic", balance=balance), np.array(LAMBDAS))
+        source = pretreat(as_dataset(x, y, "binomial", None), parse_chain(steps), impute=True)
+        trial = PathRequest(ModelSpec(LASSO, LOGISTIC, balance=balance), np.array(LAMBDAS))
         ((path,),) = crossfit(
             Runner(), "", source, [trial], as_splits([held]), lambda fold: fold.path
         )
-        return np.c_[path.intercepts, path.coefficients]
+        return np.c_[path.intercepts, path.dense()[:, 0]]
 
     before = model()
     x[held], y[held] = 100 * np.random.default_rng(0).random(x[held].shape), "Low"

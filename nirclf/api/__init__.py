@@ -1,1 +1,1 @@
-"""The Python interface."""
+"""The Python interface, over which the command line is a thin layer."""

@@ -21,6 +21,7 @@ class _Notices(logging.Handler):
 
 
 def run(arguments: list[str]) -> int:
+    """Run one command in this process, and return its exit status."""
     logger = logging.getLogger("nirclf")
     logger.handlers, logger.propagate = [_Notices()], False
     try:
@@ -33,7 +34,7 @@ def run(arguments: list[str]) -> int:
     except (BrokenPipeError, SystemExit):  # Typer turns a closed pipe into an exit
         return 0
     except Exception as error:
-        from nirclf.cli.output import tell
+        from nirclf.cli.messages import tell
 
         if "--debug" in arguments:
             sys.excepthook(type(error), error, error.__traceback__)
@@ -57,6 +58,7 @@ def _explain(error: Exception) -> tuple[int, str]:
 
 
 def main() -> None:
+    """The `nirclf` program."""
     # Threads go over splits. BLAS's own would only spin, and take time to start.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Imports make many objects and no garbage, and collecting among them costs a third of a run.

@@ -1,25 +1,40 @@
 """What may be wrong with the data, and what to do about it."""
 
-import math
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from nirclf.data.dataset import Dataset, wavelength
+from nirclf.data.dataset import Dataset
+from nirclf.explore.giveaways import giveaway_columns
+from nirclf.explore.outliers import far_rows, has_drifted
+from nirclf.explore.redundancy import EXPLAINED, copied_columns, measure_collinearity
 from nirclf.model.domain import Domain, learn_domain
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import count, listing, quote
 from nirclf.validate.replicates import continuous_columns, fingerprints
 from nirclf.validate.splits import Sampler
 
-_RARE_ROWS, _IMBALANCE, _ROWS_A_FEATURE, _HIGH_VIF = 8, 0.25, 10, 10.0
-_FAR_OUT, _DRIFT_SHARE = 10.0, 0.2
+# glmnet warns of a class with fewer rows, too.
+_RARE_ROWS = 8
+# More rare classes than this would not fit the message.
+_RARE_CLASSES_NAMED = 4
+# Below this fraction of an equal share, ignoring a class hardly raises the error rate.
+_IMBALANCE = 0.25
+# The usual rule of ten events for each term of an unpenalised model.
+_ROWS_A_FEATURE = 10
+# The usual limit: the other columns explain nine tenths of this one.
+_HIGH_VIF = 10.0
+# Each row's distance is measured from a space learnt from the other four fifths.
+_DOMAIN_FOLDS = 5
+# Two samples to a fold; fewer say nothing about what is usual.
+_FEWEST_SAMPLES = 2 * _DOMAIN_FOLDS
 
 
 class Finding(NamedTuple):
+    """What one check found."""
+
     check: str
     result: str
     advice: str = ""  # the next step, if there is something to act on
@@ -27,6 +42,7 @@ class Finding(NamedTuple):
 
     @property
     def warning(self) -> str:
+        """The result and the advice, as one message."""
         return f"{self.result} {self.advice}"
 
 
@@ -36,6 +52,8 @@ def _clean(check: str) -> Finding:
 
 @dataclass(frozen=True)
 class Checks:
+    """The checks on a training set, and on a test set beside it. Each gives one `Finding`."""
+
     train: Dataset
     test: Dataset | None
 
@@ -44,6 +62,7 @@ class Checks:
 
     @cached_property
     def varies(self) -> Indices:
+        """The columns that are not constant in the training rows."""
         x = self.train.x
         return np.flatnonzero(np.fmax.reduce(x) > np.fmin.reduce(x))
 
@@ -55,43 +74,38 @@ class Checks:
     def space(self) -> tuple[Domain, Floats] | None:
         """The training rows' domain, and their distances in it while held out."""
         sampler = Sampler(len(self.train), None, self.train.groups)
-        if not len(self._numeric) or len(sampler.sizes) < 10:
+        if not len(self._numeric) or len(sampler.sizes) < _FEWEST_SAMPLES:
             return None
-        folds = sampler.folds(5, 1, np.random.default_rng(0))
+        folds = sampler.folds(_DOMAIN_FOLDS, repeats=1, rng=np.random.default_rng(0))
         return learn_domain(self.train.x, self._numeric, [fold.held_out for fold in folds])
 
     def constant_columns(self) -> Finding:
+        """Columns with one value in every training row."""
         constant = np.delete(np.arange(self.train.x.shape[1]), self.varies)
         if not len(constant):
             return _clean("Constant columns")
         result = f"Constant in the training rows: {self._names(constant)}."
-        return Finding("Constant columns", result, "A fit ignores them; check the export.", True)
+        return Finding(
+            "Constant columns", result, "A fit ignores them; check the export.", is_problem=True
+        )
 
     def duplicate_columns(self) -> Finding:
-        x, alike = self.train.x, defaultdict(list)
-        for j, key in zip(
-            self._numeric.tolist(), fingerprints(x[:50].T)[self._numeric], strict=True
-        ):
-            alike[key].append(j)
-        suspects = [j for same in alike.values() if len(same) > 1 for j in same]
-        first: dict[int, int] = {}
-        keys = fingerprints(x[:, suspects].T).tolist() if suspects else []
-        copies = {
-            j: first[key]
-            for j, key in zip(suspects, keys, strict=True)
-            if first.setdefault(key, j) != j
-        }
+        """Columns that repeat others exactly."""
+        copies = copied_columns(self.train.x, self._numeric)
         if not copies:
             return _clean("Duplicate columns")
         result = (
             f"Copies of other columns: {self._names(list(copies))}, of "
             f"{self._names(list(copies.values()))}."
         )
-        return Finding("Duplicate columns", result, "Leave the copies out with --drop.", True)
+        return Finding(
+            "Duplicate columns", result, "Leave the copies out with --drop.", is_problem=True
+        )
 
     def giveaways(self) -> Finding:
+        """Columns that alone fix the label."""
         train = self.train
-        found = self._class_giveaways() if train.target.classes else self._number_giveaways()
+        found = giveaway_columns(train, self._numeric)
         if not found:
             return _clean("Label given away")
         result = (
@@ -99,48 +113,14 @@ class Checks:
             "row."
         )
         return Finding(
-            "Label given away", result, "If it is derived from the label, --drop it.", True
+            "Label given away",
+            result,
+            "If it is derived from the label, --drop it.",
+            is_problem=True,
         )
-
-    def _class_giveaways(self) -> list[int]:
-        train, counts = self.train, np.bincount(self.train.codes)
-        orderings = math.lgamma(len(train) + 1) - sum(math.lgamma(size + 1) for size in counts)
-        if orderings - math.lgamma(len(counts) + 1) < math.log(1000 * train.x.shape[1]):
-            return []  # among so few rows, chance would do as well
-        suspects = self._numeric
-        for rows in (np.arange(len(train))[:: max(1, len(train) // 100)], np.arange(len(train))):
-            x, codes = train.x[np.ix_(rows, suspects)], train.codes[rows]
-            parts = [x[codes == k] for k in np.unique(codes)]
-            lows, highs = (
-                np.sort([edge.reduce(part) for part in parts], axis=0)
-                for edge in (np.fmin, np.fmax)
-            )
-            suspects = suspects[(lows[1:] > highs[:-1]).all(axis=0)]
-        # A channel of a spectrum may honestly part the classes, unless it just repeats them.
-        channels = (
-            set(train.columns.channels.tolist()) if len(suspects) and train.is_spectral else set()
-        )
-        found = [
-            j
-            for j in suspects.tolist()
-            if (j not in channels and not wavelength(train.columns.names[j]) >= 100)
-            or len(np.unique(train.x[:, j])) == len(counts)
-        ]
-        for j in train.columns.levels:
-            levels = np.count_nonzero(np.bincount(train.x[:, j].astype(np.int64)))
-            pairs = np.bincount(train.x[:, j].astype(np.int64) * len(counts) + train.codes)
-            if np.count_nonzero(pairs) == levels <= len(train) - 20:
-                found.append(j)
-        return found
-
-    def _number_giveaways(self) -> list[int]:
-        rows = slice(None, None, max(1, len(self.train) // 1000))
-        x, y = self.train.x[rows][:, self._numeric], self.train.y[rows]
-        x, y = x - x.mean(axis=0), y - y.mean()
-        explained = (y @ x) ** 2 > 0.9999 * (y @ y) * (x * x).sum(axis=0)
-        return [] if len(y) < 10 else list(self._numeric[explained].tolist())
 
     def rare_classes(self) -> Finding:
+        """Classes with too few rows to learn or to judge."""
         counts = self.train.class_counts()
         rare = [
             f"{quote(label)} has {count(rows, 'training row')}"
@@ -150,9 +130,12 @@ class Checks:
         if not rare:
             return _clean("Rare classes")
         advice = "Figures for so small a class are unreliable; add rows, or merge classes."
-        return Finding("Rare classes", ", ".join(rare[:4]) + ".", advice, True)
+        return Finding(
+            "Rare classes", ", ".join(rare[:_RARE_CLASSES_NAMED]) + ".", advice, is_problem=True
+        )
 
     def imbalance(self) -> Finding:
+        """Whether the smallest class is so small that the error rate hides it."""
         counts = self.train.class_counts()
         label = min(counts, key=counts.__getitem__)
         share = counts[label] / len(self.train)
@@ -160,44 +143,30 @@ class Checks:
         if share >= _IMBALANCE / len(counts):
             return Finding("Class balance", result)
         advice = "The error rate hides misses of it; try --balance weights --measure balanced."
-        return Finding("Class balance", result, advice, True)
+        return Finding("Class balance", result, advice, is_problem=True)
 
     def rows_per_feature(self, is_unpenalised: bool) -> Finding:
+        """Whether the rows can support a fit without a penalty; a problem only for such a fit."""
         columns, counts = self.train.columns, self.train.class_counts()
         width = len(columns.numeric) + sum(len(levels) - 1 for levels in columns.levels.values())
         each = min(counts.values(), default=len(self.train)) / max(1, width)
-        result = (
-            f"There are {each:.3g} rows{' of the smallest class' * bool(counts)} for each feature."
-        )
+        rows = "rows of the smallest class" if counts else "rows"
+        result = f"There are {each:.3g} {rows} for each feature."
         if each >= _ROWS_A_FEATURE:
             return Finding("Rows a feature", result)
         advice = f"An unpenalised fit wants {_ROWS_A_FEATURE}; use a penalty, or fewer --features."
-        return Finding("Rows a feature", result, advice, is_unpenalised)
+        return Finding("Rows a feature", result, advice, is_problem=is_unpenalised)
 
     @cached_property
     def collinearity_figures(self) -> tuple[int, dict[str, float]]:
         """The components for 99% of the variance, and each column's VIF where it is defined."""
-        if not len(self._numeric):
-            return 0, {}
-        step = (
-            1 if min(len(self.train), len(self._numeric)) <= 1500 else -(-len(self.train) // 1500)
-        )
-        z = self.train.x[::step][:, self._numeric]
-        z = np.nan_to_num(z - np.nansum(z, axis=0) / np.isfinite(z).sum(axis=0).clip(1), copy=False)
-        z /= np.linalg.norm(z, axis=0) + 1e-300
-        is_tall = len(z) > z.shape[1] + 1
-        gram = z.T @ z if is_tall else z @ z.T
-        variances = np.linalg.eigvalsh(gram)[::-1]
-        components = 1 + int(np.searchsorted(variances.cumsum(), 0.99 * variances.sum()))
-        if not is_tall or variances[-1] < 1e-13 * variances[0]:
-            return components, {}
-        names = (self.train.columns.names[j] for j in self._numeric)
-        return components, dict(zip(names, np.linalg.inv(gram).diagonal().tolist(), strict=True))
+        return measure_collinearity(self.train, self._numeric)
 
     def collinearity(self, is_unpenalised: bool) -> Finding:
+        """Whether columns stand in for one another; a problem only without a penalty."""
         components, inflation = self.collinearity_figures
         result = (
-            f"99% of the variance of {count(len(self._numeric), 'column')} lies in "
+            f"{EXPLAINED:.0%} of the variance of {count(len(self._numeric), 'column')} lies in "
             f"{count(components, 'component')}"
         )
         if inflation:
@@ -210,26 +179,26 @@ class Checks:
         advice = (
             "Predictions do not suffer, but one column's coefficient means little; see --stability."
         )
-        return Finding("Collinearity", result, advice, is_unpenalised and bool(inflation))
+        return Finding(
+            "Collinearity", result, advice, is_problem=is_unpenalised and bool(inflation)
+        )
 
     def outliers(self) -> Finding:
+        """Training rows far from the others."""
         if self.space is None:
             return Finding("Outlying rows", "Too few rows or numeric columns to tell.")
-        # Robust z-scores of the cube roots, which outliers cannot inflate as they can the limits.
-        roots = np.cbrt(self.space[1])
-        centre = np.median(roots, axis=1, keepdims=True)
-        spread = np.maximum(
-            1.4826 * np.median(np.abs(roots - centre), axis=1, keepdims=True), 0.25 * centre
-        )
-        excess = ((roots - centre) / (spread + 1e-3)).max(axis=0)
-        far = np.argsort(-excess)[: np.count_nonzero(excess > _FAR_OUT)]
+        _, distances = self.space
+        far = far_rows(distances)
         if not len(far):
             return _clean("Outlying rows")
         names = listing(map(self.train.row_name, far.tolist()))
         result = f"Far from the other training rows by T2 or Q: {count(len(far), 'row')}, {names}."
-        return Finding("Outlying rows", result, "Check them for faulty scans or entries.", True)
+        return Finding(
+            "Outlying rows", result, "Check them for faulty scans or entries.", is_problem=True
+        )
 
     def repeated_test_rows(self) -> Finding:
+        """Test rows that are exact copies of training rows."""
         train, test = self.train, self.test
         if test is None or not len(continuous_columns(train.x, train.columns.numeric)):
             return Finding("Test rows in training", "Does not apply.")
@@ -242,21 +211,22 @@ class Checks:
             f"{names}."
         )
         return Finding(
-            "Test rows in training", result, "They flatter the test error; remove them.", True
+            "Test rows in training",
+            result,
+            "They flatter the test error; remove them.",
+            is_problem=True,
         )
 
     def drift(self) -> Finding:
+        """Whether the test rows as a whole are unlike the training rows."""
         if self.test is None or self.space is None:
             return Finding("Test drift", "Does not apply.")
-        domain, rows = self.space[0], len(self.test)
+        domain, _ = self.space
         share = domain.is_outside(self.test.x).mean()
         result = (
             f"{share:.0%} of the test rows lie outside the training rows' 99% limits on T2 or Q."
         )
-        expected = 0.02 + 2 / len(self.train)
-        if share < max(
-            _DRIFT_SHARE, expected + 4 * math.sqrt(expected / rows + expected / len(self.train))
-        ):
+        if not has_drifted(share, training_rows=len(self.train), test_rows=len(self.test)):
             return Finding("Test drift", result)
         advice = "The test set has drifted; look for a change of instrument, batch or units."
-        return Finding("Test drift", result, advice, True)
+        return Finding("Test drift", result, advice, is_problem=True)

@@ -21,12 +21,14 @@ class _Log(io.StringIO):
         self.advance = advance
 
     def write(self, text: str) -> int:
+        """Pass on the iteration that a printed line names."""
         if match := re.search(r"Iteration (\d+)", text):
             self.advance(int(match[1]))
         return len(text)
 
 
 def embed(x: Floats, perplexity: float, seed: int, advance: Callable[[int], None]) -> Floats:
+    """Two coordinates for each row. `advance` is told how many iterations are done."""
     start = "pca" if x.shape[1] > 1 else "random"
     tsne = TSNE(
         perplexity=perplexity, max_iter=ITERATIONS, init=start, random_state=seed, verbose=2

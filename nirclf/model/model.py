@@ -1,141 +1,148 @@
 """The one route from rows to predictions."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nirclf.data.dataset import Columns, Dataset, Target
-from nirclf.learners.links import output_names, respond
+from nirclf.data.columns import Columns
+from nirclf.data.dataset import Dataset
+from nirclf.data.target import Target
+from nirclf.errors import warn
 from nirclf.model.domain import Domain
-from nirclf.prepare.preparation import Preparation
+from nirclf.model.member import Member
+from nirclf.model.prediction import Prediction, WarningTally
+from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import read_like
-from nirclf.read.r_splits import LabelledTable
-from nirclf.read.table import from_object
-from nirclf.support.arrays import Flags, Floats, Indices
-from nirclf.validate.outcome import Outcome
+from nirclf.read.table import LabelledTable
+from nirclf.support.arrays import Flags, Floats
+from nirclf.support.writing import write_files
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True)
-class Member:
-    """One pipeline: a preparation and a linear model on its columns."""
-
-    preparation: Preparation
-    link: str
-    intercepts: Floats  # (outputs,)
-    coefficients: Floats  # (outputs, prepared columns)
-    means: Floats  # of the prepared columns, over the training rows
-    spreads: Floats
-    penalty: str
-    l1_ratio: float
-    lambda_: float
-    standardize: bool
-    kkt: float
-    weight: float = 1.0
-
-    @cached_property
-    def kept(self) -> Indices:
-        return np.flatnonzero(self.coefficients.any(axis=0))
-
-    @property
-    def pretreat(self) -> str:
-        return ",".join(str(step.rule) for step in self.preparation.treatments) or "none"
-
-    def needs(self) -> Indices:
-        """The input columns that bear on its predictions."""
-        preparation = self.preparation
-        used = preparation.sources[self.kept]
-        if any(step.rule.name != "range" for step in preparation.treatments):
-            used = np.concatenate([used[used >= 0], preparation.columns.channels])
-        return np.unique(used)
-
-    def scores(self, x: Floats) -> Floats:
-        design = self.preparation.apply(x)
-        return self.coefficients[:, self.kept] @ design[:, self.kept].T + self.intercepts[:, None]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
+    """A fitted model: the weighted mean of its members, and a rule that decides from it."""
+
     columns: Columns
     target: Target
-    members: tuple[Member, ...]  # their predictions are averaged
+    members: tuple[Member, ...]
     threshold: float = 0.5
     domain: Domain | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        return f"<nirclf model of {self.target.name!r}: {self.name}, on {len(self.needs)} columns>"
+
+    # What users call. A `table` is a path, a frame from pandas, polars or Arrow, or an array.
+
     @property
     def classes(self) -> tuple[str, ...]:
+        """The labels; of two, the positive one is last. A model of an amount has none."""
         return self.target.classes
+
+    def predict(self, table: Any) -> Any:
+        """The label of each row, or its amount, as an array."""
+        return self.judge_table(table).labels
+
+    def predict_proba(self, table: Any) -> Floats:
+        """Each row's probabilities, (rows, classes), in the order of `classes`."""
+        if not self.classes:
+            raise TypeError("A gaussian model has no probabilities; use predict.")
+        return self.judge_table(table).probabilities.T
+
+    def predict_table(self, table: Any, bands: Sequence[float] | None = None) -> "pd.DataFrame":
+        """What the `predict` command writes, as a DataFrame."""
+        import pandas as pd
+
+        cuts = None if bands is None else parse_option("bands", bands, "bands")
+        return pd.DataFrame(self.judge_table(table).columns(cuts))
+
+    def save(self, file: str | PathLike[str]) -> None:
+        """Write the model as JSON, for `load_model` and the commands."""
+        from nirclf.model.storage import dump_model
+
+        write_files({Path(file): dump_model(self)})
+
+    # What the workflows call.
+
+    @property
+    def only_member(self) -> Member | None:
+        """Its one pipeline, unless it is an average."""
+        return self.members[0] if len(self.members) == 1 else None
 
     @property
     def name(self) -> str:
-        return self.members[0].penalty if len(self.members) == 1 else "average"
+        """As `--penalty` and the JSON have it."""
+        return self.only_member.learner.name if self.only_member else "average"
 
     @property
-    def imputes(self) -> bool:
-        return self.members[0].preparation.fill is not None
+    def title(self) -> str:
+        """As a heading has it."""
+        return self.only_member.learner.title if self.only_member else "Averaged model"
 
-    def outputs(self, member: Member) -> tuple[str, ...]:
-        return output_names(member.link, self.classes)
+    @property
+    def threshold_score(self) -> float:
+        """The log-odds of the threshold, which are finite even if that is 0 or 1."""
+        threshold = min(max(self.threshold, 1e-300), 1 - 1e-16)
+        return math.log(threshold / (1 - threshold))
 
     @cached_property
     def needs(self) -> list[int]:
-        return sorted({int(j) for member in self.members for j in member.needs()})
+        """The input columns that bear on its predictions."""
+        return np.unique(np.concatenate([member.needs() for member in self.members])).tolist()
 
     def respond(self, x: Floats) -> Floats:
-        """Each class's probability, (classes, rows), or the predicted number, (1, rows)."""
-        responses = [respond(member.link, member.scores(x)) for member in self.members]
+        """Each class's probability, (classes, rows), or the predicted amount, (1, rows)."""
+        responses = [member.link.respond(member.scores(x)) for member in self.members]
         return np.average(responses, 0, [member.weight for member in self.members])
 
     def decide(self, responses: Floats) -> Floats:
+        """Each row's class code, or its amount."""
         if len(self.classes) == 2:
             return 1.0 * (responses[1] > self.threshold)
         return 1.0 * responses.argmax(axis=0) if self.classes else responses[0]
 
-    def outcome(self, rows: Dataset) -> Outcome:
+    def judge(self, rows: Dataset) -> Prediction:
+        """All that it can say of rows in its own columns."""
         with rows.naming_rows("Row"):
             responses = self.respond(rows.x)
-        return Outcome(rows.y, self.decide(responses), responses[: len(self.classes)])
+        return Prediction(
+            ids=rows.ids or [rows.row_name(row) for row in range(len(rows))],
+            classes=self.classes,
+            values=self.decide(responses),
+            probabilities=responses[: len(self.classes)],
+            threshold=self.threshold,
+            outliers=self._outliers(rows),
+            warnings=rows.level_warnings(self.needs),
+        )
+
+    def judge_table(self, table: Any) -> Prediction:
+        """Read a user's table and judge it, raising its warnings."""
+        pair = read_sides(parse_option("data", table, "The table"), self.hints())
+        prediction = self.judge(self.read(pair.test or pair.train))
+        warn(WarningTally(prediction).warnings)
+        return prediction
 
     def hints(self, **given: Any) -> Hints:
+        """What helps to read a file for this model."""
         known = (*self.columns.names, self.target.name) if self.columns.named else ()
         return Hints(**given, expected=known)
 
-    def outliers(self, rows: Dataset) -> Flags | None:
-        """Which rows are unlike the training set; None if they lack the columns to tell."""
+    def read(self, table: LabelledTable, label: str | None = None, first_row: int = 0) -> Dataset:
+        """New rows in the model's columns, with their labels if the `label` column is there."""
+        imputes = all(member.preparation.fill is not None for member in self.members)
+        return read_like(table, self.columns, self.target, self.needs, imputes, label, first_row)
+
+    def _outliers(self, rows: Dataset) -> Flags | None:
         if self.domain is None or not rows.absent.isdisjoint(self.domain.columns.tolist()):
             return None
         return self.domain.is_outside(rows.x)
-
-    def read(self, side: LabelledTable, label: str | None = None, first_row: int = 0) -> Dataset:
-        """New rows in the model's columns, with their labels if the `label` column is there."""
-        return read_like(
-            side, self.columns, self.target, self.needs, self.imputes, label, first_row
-        )
-
-    def predict_proba(self, table: Any) -> Floats:
-        """(rows, classes), in the order of `classes`, for a DataFrame, an array or a file."""
-        if not self.classes:
-            raise TypeError("A gaussian model has no probabilities; use predict.")
-        return self.respond(self._matrix(table)).T
-
-    def predict(self, table: Any) -> Any:
-        """The label of each row, or its number."""
-        decided = self.decide(self.respond(self._matrix(table)))
-        return np.array(self.classes)[decided.astype(np.int64)] if self.classes else decided
-
-    def _matrix(self, table: Any) -> Floats:
-        import pandas as pd
-
-        if isinstance(table, str | PathLike):
-            sides = read_sides(Path(table), self.hints())
-            return self.read(sides.test or sides.train).x
-        if isinstance(table, pd.Series):
-            table = table.to_frame().T
-        elif not isinstance(table, pd.DataFrame | dict):
-            table = np.atleast_2d(table)
-        return self.read(LabelledTable(from_object("The table", pd.DataFrame(table)))).x

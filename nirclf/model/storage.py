@@ -7,20 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from nirclf.data.dataset import Columns, Target
+from nirclf.data.columns import Columns
+from nirclf.data.target import Target
 from nirclf.errors import InputError
+from nirclf.learners.links import LINKS
+from nirclf.learners.table import LEARNERS
 from nirclf.model.domain import Domain
-from nirclf.model.model import Member, Model
+from nirclf.model.member import Member
+from nirclf.model.model import Model
 from nirclf.prepare.preparation import Preparation
-from nirclf.prepare.treatments import Treatment
 from nirclf.support.arrays import Floats
-from nirclf.support.values import step
 
 FORMAT, FORMAT_VERSION = "nirclf-model", 1
 _DOMAIN_ARRAYS = ("mean", "scale", "loadings", "variances", "limits")
 
 
 def dump_model(model: Model) -> str:
+    """The model as the text of its file."""
     columns, target, domain = model.columns, model.target, model.domain
     content = {
         "columns": {
@@ -65,35 +68,23 @@ def _checksum(content: Any) -> str:
 
 
 def _dump_member(member: Member) -> dict[str, Any]:
-    preparation = member.preparation
     return {
-        "penalty": member.penalty,
-        "l1_ratio": member.l1_ratio,
-        "lambda": member.lambda_,
+        "penalty": member.learner.name,
+        "l1_ratio": member.learner.l1_ratio,
+        member.learner.parameter: member.tuning,
         "standardize": member.standardize,
         "kkt": None if np.isnan(member.kkt) else member.kkt,
         "weight": member.weight,
-        "link": member.link,
-        "fill": None if preparation.fill is None else preparation.fill.tolist(),
-        "treatments": [
-            {
-                "step": str(one.rule),
-                "runs": one.runs,
-                "learnt": None if one.learnt is None else one.learnt.tolist(),
-            }
-            for one in preparation.treatments
-        ],
-        "kept_levels": {
-            preparation.columns.names[j]: kept for j, kept in preparation.kept_levels.items()
-        },
-        **{
-            name: getattr(member, name).tolist()
-            for name in ("intercepts", "coefficients", "means", "spreads")
-        },
+        "link": member.link.name,
+        **member.preparation.to_dict(),
+        **member.predictor.to_dict(),
+        "means": member.means.tolist(),
+        "spreads": member.spreads.tolist(),
     }
 
 
 def read_model(path: Path) -> Model:
+    """The model in a file, which is refused if it is damaged or from a later release."""
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:
@@ -146,25 +137,16 @@ def _build_model(content: dict[str, Any], provenance: dict[str, Any]) -> Model:
 
 
 def _build_member(saved: dict[str, Any], columns: Columns) -> Member:
-    treatments = tuple(
-        Treatment(step(one["step"]), tuple(one["runs"]), one["learnt"] and _floats(one["learnt"]))
-        for one in saved["treatments"]
-    )
-    # Sorted, because JSON tools may reorder keys.
-    kept = sorted(
-        (columns.names.index(name), tuple(kept)) for name, kept in saved["kept_levels"].items()
-    )
+    learner = LEARNERS[saved["penalty"]].with_l1_ratio(saved["l1_ratio"])
     return Member(
-        Preparation(columns, saved["fill"] and _floats(saved["fill"]), treatments, dict(kept)),
-        saved["link"],
-        _floats(saved["intercepts"]),
-        _floats(saved["coefficients"]),
-        _floats(saved["means"]),
-        _floats(saved["spreads"]),
-        saved["penalty"],
-        saved["l1_ratio"],
-        saved["lambda"],
-        saved["standardize"],
-        np.nan if saved["kkt"] is None else saved["kkt"],
-        saved["weight"],
+        preparation=Preparation.from_dict(saved, columns),
+        predictor=learner.load(saved),
+        link=LINKS[saved["link"]],
+        learner=learner,
+        tuning=saved[learner.parameter],
+        standardize=saved["standardize"],
+        kkt=np.nan if saved["kkt"] is None else saved["kkt"],
+        means=_floats(saved["means"]),
+        spreads=_floats(saved["spreads"]),
+        weight=saved["weight"],
     )

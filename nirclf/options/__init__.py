@@ -1,1 +1,1 @@
-"""Every option, declared once. Standard library only, so that --help stays quick."""
+"""Every option, declared once. Importing it loads no numerical library, so --help stays quick."""

@@ -1,5 +1,6 @@
 """Run the fold loop's pieces on a Dask cluster."""
 
+import math
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,12 @@ from typing import Any
 from nirclf.errors import InputError, NirclfError
 from nirclf.parallel.threads import Progress, Result, Runner, Shared, one_blas_thread, run_batch
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
+# A live scheduler answers well within this, so a wrong address fails quickly.
+_CONNECT_SECONDS = 3
+# Long enough for a worker that died to be restarted.
+_WORKER_SECONDS = 30
+# Few, large batches: each costs the scheduler several milliseconds.
+_BATCHES_A_THREAD = 2
 
 
 def _on_worker(function: Callable[..., Result], arguments: tuple[Any, ...], value: Any) -> Result:
@@ -20,16 +26,20 @@ def _on_worker(function: Callable[..., Result], arguments: tuple[Any, ...], valu
 
 
 class ClusterRunner(Runner):
+    """A runner whose tasks go to the workers of a Dask client."""
+
     def __init__(self, client: Any, progress: Progress | None) -> None:
         super().__init__(1, progress)
         self.client = client
 
     def share(self, value: object) -> Shared:
+        """Send a value to the cluster once, and return its handle."""
         # As a task rather than scattered, so that the scheduler can restore it if workers die.
         warnings.filterwarnings("ignore", "Sending large graph")
         return self.client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
     def derive(self, function: Callable[..., object], shared: Shared, *more: object) -> Shared:
+        """Compute on a worker what many tasks will need, and return its handle."""
         # Bound to the function, since Dask would take tuples and dataclasses apart.
         return self.client.submit(partial(_on_worker, function, more), shared, pure=False)
 
@@ -37,13 +47,13 @@ class ClusterRunner(Runner):
         self, function: Callable[..., Result], shared: Shared, items: Sequence[Any]
     ) -> Iterator[Result]:
         threads = max(1, sum(self.client.nthreads().values()))
-        # Few, large batches: each costs the scheduler several milliseconds.
-        size = -(-len(items) // (2 * threads)) or 1
+        size = max(1, math.ceil(len(items) / (_BATCHES_A_THREAD * threads)))
         parts = [items[start : start + size] for start in range(0, len(items), size)]
         for future in [self.derive(run_batch, shared, function, part) for part in parts]:
             yield from self._wait(future)
 
     def _wait(self, future: Any) -> Any:
+        """The result, however long it takes, so long as the cluster has a worker."""
         from distributed import KilledWorker
 
         try:
@@ -62,6 +72,7 @@ class ClusterRunner(Runner):
 
 @contextmanager
 def connect(address: str, progress: Progress | None) -> Iterator[Runner]:
+    """A runner on the scheduler at this address, for the length of the block."""
     try:
         from distributed import Client
     except ImportError:

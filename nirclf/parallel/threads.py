@@ -12,8 +12,14 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is running, how much is done, and of how much
 Shared = Any  # a value, or its handle on the cluster
 
+# A batch is at most this fraction of the job, so that progress moves in steps of 5% or less.
+_FEWEST_BATCHES = 20
+# What is left is cut into so many batches a thread, which lets a slow one be caught up.
+_BATCHES_A_THREAD = 4
+
 
 def usable_cores() -> int:
+    """How many cores this process may run on."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -33,17 +39,25 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return limit
 
 
+def _no_progress(label: str, done: int, total: int) -> None:
+    """Show nothing."""
+
+
 class Runner:
+    """Maps a function over items on `jobs` threads; None means one for each core."""
+
     def __init__(self, jobs: int | None = 1, progress: Progress | None = None) -> None:
         self.jobs = jobs or usable_cores()
-        self.progress: Progress = progress or (lambda label, done, total: None)
+        self.progress: Progress = _no_progress if progress is None else progress
 
     def without_progress(self) -> "Runner":
+        """The same runner, for work inside a job that shows its own progress."""
         silent = copy(self)
-        silent.progress = Runner().progress
+        silent.progress = _no_progress
         return silent
 
     def share(self, value: object) -> Shared:
+        """Make a value available to every task. Threads need no copy."""
         return value
 
     def derive(self, function: Callable[..., object], shared: Shared, *more: object) -> Shared:
@@ -76,10 +90,12 @@ def _batches(items: Sequence[Any], threads: int) -> Iterator[Sequence[Any]]:
     """Large at first, to spare hand-overs, and single at the end, so that no thread idles."""
     start = 0
     while start < len(items):
-        size = max(1, min(len(items) // 20, (len(items) - start) // (4 * threads)))
+        fair_share = (len(items) - start) // (_BATCHES_A_THREAD * threads)
+        size = max(1, min(len(items) // _FEWEST_BATCHES, fair_share))
         yield items[start : start + size]
         start += size
 
 
 def run_batch(shared: Any, function: Callable[..., Result], batch: Sequence[Any]) -> list[Result]:
+    """function(shared, item) for each item of one batch."""
     return [function(shared, item) for item in batch]

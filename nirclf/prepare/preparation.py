@@ -1,15 +1,21 @@
-"""From a dataset's columns to the numbers that a model is linear in."""
+"""From a dataset's columns to the numbers that a learner is given."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
-from nirclf.data.dataset import Columns, Dataset
-from nirclf.prepare.treatments import KINDS, Names, Treatment
+from nirclf.data.columns import Columns
+from nirclf.data.dataset import Dataset
+from nirclf.prepare.steps import build_step
+from nirclf.prepare.treatments import Names, Treatment
 from nirclf.support.arrays import Floats, Indices
-from nirclf.support.values import Chain
+from nirclf.support.values import Chain, Rule
+
+# The source of a prepared column that has no single input column behind it.
+_MERGED = -1
 
 
 @dataclass(frozen=True)
@@ -17,12 +23,23 @@ class Preparation:
     """Gives the treated channels, the other numbers, and a 0/1 column for each kept level."""
 
     columns: Columns
-    fill: Floats | None = None
+    fill: Floats | None = None  # what stands in for a gap in each column
     treatments: tuple[Treatment, ...] = ()
-    kept_levels: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    kept_levels: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by text column
+
+    @property
+    def chain(self) -> Chain:
+        """Its steps, as `--pretreat` would give them."""
+        return Chain(treatment.rule for treatment in self.treatments)
+
+    @property
+    def is_spectrum(self) -> bool:
+        """False if a step has turned the channels into something else, such as components."""
+        return all(treatment.step.gives_spectrum for treatment in self.treatments)
 
     @cached_property
     def channel_names(self) -> Names:
+        """The channels' names after the last step."""
         names = tuple(tuple(self.columns.names[j] for j in run) for run in self.columns.runs)
         for treatment in self.treatments:
             names = treatment.rename(names)
@@ -30,11 +47,13 @@ class Preparation:
 
     @cached_property
     def untreated(self) -> Indices:
+        """The numeric input columns that no step touches."""
         numeric = self.columns.numeric
         return np.setdiff1d(numeric, self.columns.channels) if self.treatments else numeric
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The name of each prepared column."""
         names, levels = self.columns.names, self.columns.levels
         treated = [name for run in self.channel_names for name in run] if self.treatments else []
         encoded = [
@@ -47,14 +66,23 @@ class Preparation:
         """The input column behind each prepared one; -1 where channels were merged."""
         own = {self.columns.names[j]: j for j in self.columns.channels.tolist()}
         treated = self.channel_names if self.treatments else ()
-        channels = np.array([own.get(name, -1) for run in treated for name in run], np.int64)
+        channels = np.array([own.get(name, _MERGED) for run in treated for name in run], np.int64)
         encoded = [j for j, kept in self.kept_levels.items() for _ in kept]
         return np.concatenate([channels, self.untreated, np.array(encoded, np.int64)])
 
+    def needs(self, prepared_columns: Indices) -> Indices:
+        """The input columns that bear on these prepared ones, in order."""
+        used = self.sources[prepared_columns]
+        if any(treatment.step.reads_all_channels for treatment in self.treatments):
+            used = np.concatenate([used[used != _MERGED], self.columns.channels])
+        return np.unique(used)
+
     def filled(self, x: Floats) -> Floats:
+        """The rows with their gaps filled, if it imputes."""
         return x if self.fill is None else np.where(np.isnan(x), self.fill, x)
 
     def numbers(self, x: Floats, spectra: Floats | None) -> Floats:
+        """The treated `spectra`, if any, followed by the other numeric columns."""
         if spectra is not None:
             return np.hstack([spectra, x[:, self.untreated]]) if len(self.untreated) else spectra
         return x[:, self.untreated] if self.columns.levels else x
@@ -72,13 +100,36 @@ class Preparation:
         return design
 
     def codes(self, x: Floats) -> Floats:
+        """The text columns, as the numbers of their levels."""
         return x[:, list(self.kept_levels)]
 
     def apply(self, x: Floats) -> Floats:
+        """The prepared columns of any rows."""
         x, spectra = self.filled(x), None
         for treatment in self.treatments:
             spectra = treatment.apply(x[:, self.columns.channels] if spectra is None else spectra)
         return self.encode(self.numbers(x, spectra), self.codes(x))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its keys in a saved model's member."""
+        return {
+            "fill": None if self.fill is None else self.fill.tolist(),
+            "treatments": [treatment.to_dict() for treatment in self.treatments],
+            "kept_levels": {self.columns.names[j]: kept for j, kept in self.kept_levels.items()},
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any], columns: Columns) -> "Preparation":
+        """The inverse of `to_dict`. Other keys are ignored."""
+        kept_levels = {
+            columns.names.index(name): tuple(kept) for name, kept in saved["kept_levels"].items()
+        }
+        return cls(
+            columns=columns,
+            fill=None if saved["fill"] is None else np.array(saved["fill"], np.float64),
+            treatments=tuple(map(Treatment.from_dict, saved["treatments"])),
+            kept_levels=dict(sorted(kept_levels.items())),  # JSON tools may reorder keys
+        )
 
 
 @dataclass(frozen=True)
@@ -89,8 +140,8 @@ class Pretreated:
     chain: Chain
     impute: bool
     has_gaps: bool
-    done: Preparation
-    spectra: Floats | None
+    done: Preparation  # the leading steps
+    spectra: Floats | None  # after those steps; None if there are none
 
     def learn(self, rows: Indices, reference: frozenset[int]) -> tuple[Preparation, Floats]:
         """Learn the rest from these rows; return it with all rows' numbers, levels not yet encoded.
@@ -104,34 +155,48 @@ class Pretreated:
         with self.data.naming_rows("Training row"):
             preparation, spectra = _treat(preparation, x, self.spectra, self.chain, rows)
         if self.data.columns.levels:
-            present = {
-                j: np.bincount(x[rows, j].astype(np.int64)) for j in self.data.columns.levels
-            }
             kept = {
-                j: tuple(np.flatnonzero(present[j]).tolist()[j in reference :]) for j in present
+                j: _levels_to_keep(x[rows, j], has_reference=j in reference)
+                for j in self.data.columns.levels
             }
             preparation = replace(preparation, kept_levels=kept)
         return preparation, preparation.numbers(x, spectra)
 
     def for_new_rows(self, preparation: Preparation, rows: Indices) -> Preparation:
         """New rows may have gaps where the training rows had none."""
-        return (
-            self._with_fill(preparation, rows) if self.impute and not self.has_gaps else preparation
-        )
+        if self.impute and not self.has_gaps:
+            return self._with_fill(preparation, rows)
+        return preparation
 
     def _with_fill(self, preparation: Preparation, rows: Indices) -> Preparation:
-        ordered = np.sort(self.data.x[rows], axis=0)  # missing values go last
-        known, across = np.isfinite(ordered).sum(axis=0), np.arange(ordered.shape[1])
-        medians = (ordered[(known - 1) // 2, across] + ordered[known // 2, across]) / 2
-        return replace(preparation, fill=np.nan_to_num(medians))
+        return replace(preparation, fill=_medians(self.data.x[rows]))
 
 
 def pretreat(data: Dataset, chain: Chain, impute: bool) -> Pretreated:
+    """Apply, once for all splits, the steps before the first that learns from rows."""
     has_gaps = impute and bool(np.isnan(data.x).any())
-    leading = Chain(() if has_gaps else takewhile(lambda rule: not KINDS[rule.name].learn, chain))
+    # Filling gaps learns from rows, and it comes before every step.
+    leading = Chain() if has_gaps else Chain(takewhile(_learns_nothing, chain))
+    no_rows = np.arange(0)
     with data.naming_rows("Training row"):
-        done, spectra = _treat(Preparation(data.columns), data.x, None, leading, np.arange(0))
-    return Pretreated(data, chain, impute, has_gaps, done, spectra)
+        done, spectra = _treat(Preparation(data.columns), data.x, None, leading, no_rows)
+    return Pretreated(data, chain, impute=impute, has_gaps=has_gaps, done=done, spectra=spectra)
+
+
+def _learns_nothing(rule: Rule) -> bool:
+    return not build_step(rule).learns_from_rows
+
+
+def _levels_to_keep(codes: Floats, has_reference: bool) -> tuple[int, ...]:
+    present = tuple(np.flatnonzero(np.bincount(codes.astype(np.int64))).tolist())
+    return present[1:] if has_reference else present
+
+
+def _medians(x: Floats) -> Floats:
+    """The median of each column's known values; 0 if it has none."""
+    ordered = np.sort(x, axis=0)  # missing values go last
+    known, columns = np.isfinite(ordered).sum(axis=0), np.arange(ordered.shape[1])
+    return np.nan_to_num((ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2)
 
 
 def _treat(

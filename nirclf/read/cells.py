@@ -7,6 +7,9 @@ import unicodedata
 MISSING = frozenset(
     ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>"]
 )
+# As numbers, codes like 007 would lose digits; as booleans, labels their spelling.
+VERBATIM = re.compile(r"0\d+|\d{16,}|true|false", re.IGNORECASE)
+_DIGITS = 15  # a float holds this many exactly, so a number comes back as it was typed
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _PLAIN = {
     mark: re.compile(rf"[-+]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}", re.ASCII)
@@ -37,11 +40,13 @@ def to_number(text: str, decimal: str = ".") -> float:
 
 
 def is_number(text: str) -> bool:
+    """Whether the text is a number under either decimal mark."""
     return not (math.isnan(to_number(text, ".")) and math.isnan(to_number(text, ",")))
 
 
 def number_text(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.15g}"
+    """A number as a cell would hold it; empty for NaN."""
+    return "" if math.isnan(value) else f"{value:.{_DIGITS}g}"
 
 
 def label_key(label: str) -> str:

@@ -4,16 +4,17 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from nirclf.data.dataset import Columns, find_columns
+from nirclf.data.columns import Columns, find_columns
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
 from nirclf.read.roles import why_no_feature
 from nirclf.read.table import Table, Words
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Flags, Floats, Indices
 from nirclf.support.phrases import count, listing, quote, suggestion
 
 MISSING_LEVEL = "(missing)"
 LARGEST = 1e100  # beyond this, sums of squares could overflow
+_FEW_ROWS = 5  # in no more than these, a column may lack any number by chance
 
 
 def distinct_labels(words: Words) -> dict[str, str]:
@@ -40,6 +41,7 @@ def _category(table: Table, column: int) -> Words:
 
 
 def levels_of(table: Table, column: int) -> tuple[str, ...]:
+    """The levels of a text column, among which a gap is one."""
     return tuple(distinct_labels(_category(table, column)).values())
 
 
@@ -49,7 +51,7 @@ def to_matrix(
     """The columns at these places. A new level is -1; a gap is NaN, or refused if `required`."""
     places = np.array([-1 if j is None else j for j in found])
     if places[0] >= 0 and not columns.levels and (np.diff(places) == 1).all():
-        x = table.numbers[:, places[0] : places[-1] + 1]
+        x = table.numbers[:, places[0] : places[-1] + 1]  # adjacent columns need no copy
     else:
         x = np.zeros((len(table), len(places)), order="F")
         x.T[places >= 0] = table.numbers.T[places[places >= 0]]
@@ -65,14 +67,26 @@ def to_matrix(
     if not len(flawed):
         return x
     bad = ~(np.abs(x[:, flawed]) < LARGEST)
-    # A column with text and no number in it cannot be filled either.
-    hopeless = bad.all(axis=0) & np.isin(places[flawed], list(table.words)) & (len(table) > 5)
-    refused = bad & (np.isin(flawed, list(required)) | (hopeless & (not required)))
-    for row, which in np.argwhere(refused)[:1].tolist():
-        raise InputError(_refusal(table, row, int(places[flawed[which]]), int(refused.sum())))
+    _check_gaps(table, places[flawed], bad & _unfillable(table, places, flawed, bad, required))
     x = x.copy(order="F")
     x[:, flawed] = np.where(bad, np.nan, x[:, flawed])
     return x
+
+
+def _unfillable(
+    table: Table, places: Indices, flawed: Indices, bad: Flags, required: Collection[int]
+) -> Flags:
+    """Which of the flawed features may have no gap."""
+    if required or len(table) <= _FEW_ROWS:
+        return np.isin(flawed, list(required))
+    # A column with text and no number in it cannot be filled either.
+    return bad.all(axis=0) & np.isin(places[flawed], list(table.words))
+
+
+def _check_gaps(table: Table, places: Indices, refused: Flags) -> None:
+    if refused.any():
+        row, which = np.argwhere(refused)[0].tolist()
+        raise InputError(_refusal(table, row, int(places[which]), int(refused.sum())))
 
 
 def _refusal(table: Table, row: int, column: int, total: int) -> str:

@@ -1,65 +1,49 @@
-"""Any supported file as tables; the content, not the name, says which kind it is."""
+"""Any source as tables: a file of any format, or a table in memory."""
 
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator
 
 from nirclf.errors import InputError
-from nirclf.read.r_file import R_SIGNATURES, read_r_file, read_r_labels
-from nirclf.read.r_splits import LabelledTable, TablePair
-from nirclf.read.source import decoded, first_bytes, open_input, source_name
-from nirclf.read.table import Table
+from nirclf.read.formats import reader_for
+from nirclf.read.formats.reader import Hints
+from nirclf.read.source import open_input, source_name
+from nirclf.read.table import LabelledTable, Table, TablePair
+from nirclf.support.sources import InMemory, Source
+
+__all__ = ["Hints", "read_pieces", "read_sides", "read_table", "with_labels"]
 
 
-@dataclass(frozen=True)
-class Hints:
-    sheet: str | None = None
-    decimal: str | None = None
-    objects: tuple[str, ...] = ()
-    expected: Collection[str] = ()  # column names known from elsewhere
+def read_table(source: Source) -> Table:
+    """One whole table; of a file with both splits, the training one."""
+    return read_sides(source, Hints()).train.features
 
 
-def read_sides(path: Path, hints: Hints) -> TablePair:
+def read_sides(path: Source, hints: Hints) -> TablePair:
+    """The whole source, with its labels and test rows if it holds those apart."""
     (sides,) = read_pieces(path, hints, threads=0)
     if not len(sides.train.features):
         raise InputError(f"{source_name(path)} has no rows.")
     return sides
 
 
-def with_labels(side: LabelledTable, path: Path | None, hints: Hints) -> LabelledTable:
+def read_pieces(path: Source, hints: Hints, threads: int) -> Iterator[TablePair]:
+    """The source whole; or, given threads, a text table in pieces of bounded size."""
+    if isinstance(path, InMemory):
+        from nirclf.read import memory
+
+        yield TablePair.of(memory.read_rows(path))
+        return
+    with open_input(path) as unpacked:
+        yield from reader_for(unpacked).read(source_name(path), unpacked, hints, threads)
+
+
+def with_labels(side: LabelledTable, path: Source | None, hints: Hints) -> LabelledTable:
+    """The same rows with the labels from this source, if one is given."""
     if path is None:
         return side
+    if isinstance(path, InMemory):
+        from nirclf.read import memory
+
+        return LabelledTable(side.features, memory.read_labels(path))
     with open_input(path) as unpacked:
-        if first_bytes(unpacked).startswith(R_SIGNATURES):
-            return LabelledTable(side.features, read_r_labels(source_name(path), unpacked))
-        (table,) = _read_table(source_name(path), unpacked, replace(hints, sheet=None), 0)
-        return LabelledTable(side.features, table)
-
-
-def read_pieces(path: Path, hints: Hints, threads: int) -> Iterator[TablePair]:
-    """The file whole; or, given threads, a text table in pieces of bounded size."""
-    source = source_name(path)
-    with open_input(path) as unpacked:
-        if first_bytes(unpacked).startswith(R_SIGNATURES):
-            yield read_r_file(source, unpacked, hints.objects)
-        else:
-            for table in _read_table(source, unpacked, hints, threads):
-                yield TablePair(LabelledTable(table))
-
-
-def _read_table(source: str, path: Path, hints: Hints, threads: int) -> Iterator[Table]:
-    from nirclf.read.text import as_text, read_text
-
-    start = first_bytes(path)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{source} is an old or locked Excel file; save it as .xlsx or CSV.")
-    decimal = {"point": ".", "comma": ",", None: None}[hints.decimal]
-    with ExitStack() as stack:
-        if start.startswith(b"PK\x03\x04"):
-            from nirclf.read.workbook import read_sheet
-
-            text, place = stack.enter_context(as_text(read_sheet(source, path, hints.sheet))), "row"
-        else:
-            text, place = stack.enter_context(decoded(source, path)), "line"
-        yield from read_text(source, text, place, decimal, hints.expected, threads)
+        labels = reader_for(unpacked).read_labels(source_name(path), unpacked, hints)
+    return LabelledTable(side.features, labels)

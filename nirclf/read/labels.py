@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nirclf.data.dataset import Target, find_column, find_columns, name_key
+from nirclf.data.columns import find_column, find_columns, name_key
+from nirclf.data.target import Target
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.features import LARGEST, distinct_labels, encode
 from nirclf.read.roles import (
+    MOST_REPLICATES,
     could_be_classes,
     guess_target,
     id_column,
@@ -20,39 +22,50 @@ from nirclf.support.arrays import Floats
 from nirclf.support.phrases import count, listing, quote
 
 _MOST_KEYS = 12  # columns of each file that are tried as its ID
+_FEW_KEYS = 5  # two columns may share this many values by chance
+_MOST_LOST = 7  # IDs looked up for a message: one more than it shows
 
 
 @dataclass(frozen=True)
 class LabelColumn:
+    """A column with one value for each row: the label, the group or the weight."""
+
     table: Table
     column: int
     key: int | None = None  # the features' column that it was joined on
 
     @property
     def name(self) -> str:
+        """The column's heading."""
         return self.table.names[self.column]
 
     def refuse(self, row: int, complaint: str) -> InputError:
+        """The error to raise about one cell."""
         return InputError(f"{self.table.where(row, self.column)}: {complaint}.")
 
     def numbers(self) -> Floats:
+        """The values, each of which must be a number."""
         values = self.table.numbers[:, self.column].copy()
-        for row in np.flatnonzero(~(np.abs(values) < LARGEST))[:1].tolist():
+        is_usable = np.abs(values) < LARGEST
+        if not is_usable.all():
+            row = int(is_usable.argmin())
             text = self.table.cell(row, self.column)
             raise self.refuse(row, f"{quote(text)} is not a number" if text else "it is missing")
         return values
 
     def learn_target(self, positive: str | None) -> Target:
+        """The classes in the column. With `positive`, all others become one class."""
         if not could_be_classes(self.table, self.column):
-            cure = "Add --cut X to make it Low and High, or --family gaussian to predict it"
-            cure = cure if self.table.is_numeric(self.column) else "Choose another with --target"
+            cure = "Choose another with --target"
+            if self.table.is_numeric(self.column):
+                cure = "Add --cut X to make it Low and High, or --family gaussian to predict it"
             raise InputError(f"{quote(self.name)} has too many values to be classes. {cure}.")
         words = self.table.text(self.column)
         labels = list(distinct_labels(words).values())
         # NA may be a region or a grade; it is a class only if there would be no two without it.
         certain = [label for label in labels if label not in MISSING]
         labels = certain if len(certain) > 1 else [label for label in labels if label]
-        self.encode(Target(self.name, tuple(labels)))
+        self.encode(Target(self.name, tuple(labels)))  # refuses a row without a label
         if len(labels) < 2:
             raise InputError(
                 f"Every row's {quote(self.name)} is {quote(labels[0])}; two classes are needed."
@@ -77,17 +90,21 @@ class LabelColumn:
         if target.cut is not None and self.table.is_numeric(self.column):
             return target.apply_cut(self.numbers())
         codes = encode(self.table.text(self.column), target.classes + target.rest)
-        for row in np.flatnonzero(codes < 0)[:1].tolist():
-            text = self.table.cell(row, self.column)
-            if not text:
-                raise self.refuse(row, "the label is missing")
-            if text in MISSING:
-                raise self.refuse(
-                    row, f"{quote(text)} marks a missing label; if it is a class, rename it"
-                )
-            known = listing(target.rest + target.classes[bool(target.rest) :])
-            raise self.refuse(row, f"{quote(text)} is not among the training labels, {known}")
+        if (codes < 0).any():
+            raise self._unknown_label(int(codes.argmin()), target)
+        # The pooled labels come after the classes, and belong to the first.
         return np.where(codes < len(target.classes), codes, 0).astype(np.float64)
+
+    def _unknown_label(self, row: int, target: Target) -> InputError:
+        text = self.table.cell(row, self.column)
+        if not text:
+            return self.refuse(row, "the label is missing")
+        if text in MISSING:
+            return self.refuse(
+                row, f"{quote(text)} marks a missing label; if it is a class, rename it"
+            )
+        known = (*target.rest, *target.classes[1:]) if target.rest else target.classes
+        return self.refuse(row, f"{quote(text)} is not among the training labels, {listing(known)}")
 
 
 def join_labels(
@@ -97,15 +114,10 @@ def join_labels(
     column = find_column(labels.names, target)
     keys = _key_columns(features, labels, column)
     if column is None:
-        taken = {*find_columns(labels.names, skip), *labels.row_names, keys and keys[1]}
-        free = [j for j in range(len(labels.names)) if j not in taken]
-        if len(free) > 1 and target and labels.named:
-            raise InputError(
-                f"{labels.source} has no column {quote(target)}; it has {listing(labels.names)}."
-            )
-        if len(free) > 1:
-            free = [j for j in free if not why_no_feature(labels, j)]
-        column = free[0] if len(free) == 1 else guess_target(labels, free, measured)
+        taken = {*find_columns(labels.names, skip), *labels.row_names}
+        if keys:
+            taken.add(keys[1])
+        column = _guess_column(labels, taken, target, measured)
     joined = _join_rows(features, labels, column, *keys) if keys else None
     if joined is None:
         _check_lengths(features, labels)
@@ -117,32 +129,46 @@ def join_labels(
     return LabelColumn(table, column, keys[0] if keys and joined else None)
 
 
+def _guess_column(labels: Table, taken: set[int | None], target: str | None, measured: bool) -> int:
+    free = [j for j in range(len(labels.names)) if j not in taken]
+    if len(free) > 1 and target and labels.named:
+        raise InputError(
+            f"{labels.source} has no column {quote(target)}; it has {listing(labels.names)}."
+        )
+    if len(free) > 1:
+        free = [j for j in free if not why_no_feature(labels, j)]
+    return free[0] if len(free) == 1 else guess_target(labels, free, measured)
+
+
+def _keys(table: Table, column: int) -> list[str]:
+    return [label_key(text) for text in table.text(column).rows()]
+
+
 def _key_columns(features: Table, labels: Table, label: int | None) -> tuple[int, int] | None:
     """The ID columns: a pair with the same values if there is one, best of all with one name."""
     if len(labels.names) < 2:
         return None
     pairs = []
     for theirs in set(range(len(labels.names))[:_MOST_KEYS]) - {label}:
-        known = set(map(label_key, labels.text(theirs).rows()))
+        known = set(_keys(labels, theirs))
         for ours in other_columns(features)[:_MOST_KEYS]:
-            wanted = set(map(label_key, features.text(ours).rows()))
+            wanted = set(_keys(features, ours))
             is_id = len(known) == len(labels) or why_no_feature(labels, theirs) == "ID"
             is_same = name_key(labels.names[theirs]) == name_key(features.names[ours])
             is_count = theirs in labels.row_names or ours in features.row_names
-            if is_id and wanted <= known and len(wanted) > max(5, len(features) / 12):
+            is_varied = len(wanted) > max(_FEW_KEYS, len(features) / MOST_REPLICATES)
+            if is_id and is_varied and wanted <= known:
                 pairs.append((is_count, not is_same, ours, theirs))
     if pairs:
-        return min(pairs)[2:]
+        _, _, ours, theirs = min(pairs)
+        return ours, theirs
     own, other = id_column(features), id_column(labels, skip=[label])
     return None if own is None or other is None else (own, other)
 
 
 def _join_rows(features: Table, labels: Table, column: int, ours: int, theirs: int) -> Table | None:
     """None if the IDs are unrelated row names, which leaves the order."""
-    keys, wanted = (
-        list(map(label_key, table.text(j).rows()))
-        for table, j in ((labels, theirs), (features, ours))
-    )
+    keys, wanted = _keys(labels, theirs), _keys(features, ours)
     if keys == wanted:
         return labels
     row_of = {key: row for row, key in enumerate(keys)}
@@ -150,9 +176,11 @@ def _join_rows(features: Table, labels: Table, column: int, ours: int, theirs: i
     if rows.max() < 0 and (theirs in labels.row_names or ours in features.row_names):
         return None
     if rows.min() < 0:
-        lost = listing(features.cell(row, ours) for row in np.flatnonzero(rows < 0)[:7].tolist())
+        lost = listing(
+            features.cell(row, ours) for row in np.flatnonzero(rows < 0)[:_MOST_LOST].tolist()
+        )
         raise InputError(f"{labels.source} has no label for {lost} of {features.source}.")
-    said = list(map(label_key, labels.text(column).rows()))
+    said = _keys(labels, column)
     for row, key in enumerate(keys):
         if said[row] != said[row_of[key]]:
             raise InputError(
@@ -163,8 +191,10 @@ def _join_rows(features: Table, labels: Table, column: int, ours: int, theirs: i
 
 def _check_lengths(features: Table, labels: Table) -> None:
     if len(labels) != len(features):
-        hint = " If each spectrum is a column, head the first one 'wavelength'."
+        hint = ""
+        if len(features.names) - len(labels) in (0, 1):
+            hint = " If each spectrum is a column, head the first one 'wavelength'."
         raise InputError(
             f"{features.source} has {count(len(features), 'row')}, but {labels.source} has "
-            f"{count(len(labels), 'label')}." + hint * (len(features.names) - len(labels) in (0, 1))
+            f"{count(len(labels), 'label')}.{hint}"
         )

@@ -4,11 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from nirclf.data.dataset import Columns, Dataset, Target, find_column
+from nirclf.data.columns import Columns, find_column
+from nirclf.data.dataset import Dataset
+from nirclf.data.target import Target
 from nirclf.read import roles
 from nirclf.read.features import match_columns, to_matrix
 from nirclf.read.labels import LabelColumn, join_labels
-from nirclf.read.r_splits import LabelledTable
+from nirclf.read.table import LabelledTable
 
 
 def read_like(
@@ -20,7 +22,7 @@ def read_like(
     label: str | None,
     first_row: int = 0,
 ) -> Dataset:
-    """The labels are read only if `label` names them, and they are there."""
+    """Rows in these columns and classes. Labels are read only if `label` names them."""
     table = side.features
     roles.check_table(table)
     own = find_column(table.names, label or target.name)
@@ -28,17 +30,18 @@ def read_like(
     y = np.full(len(table), np.nan)
     if label and side.labels is not None:
         measured = not target.classes or target.cut is not None
-        y = join_labels(table, side.labels, label, measured, []).encode(target)
+        y = join_labels(table, side.labels, label, measured, skip=[]).encode(target)
     elif label and own is not None:
         y = LabelColumn(table, own).encode(target)
     ids = find_column(table.names, columns.id_name)
-    ids = roles.id_column(table, skip={own, *found}) if ids is None else ids
+    if ids is None:
+        ids = roles.id_column(table, skip={own, *found})
     numbers = map(str, range(first_row + 1, first_row + len(table) + 1))
     return Dataset(
-        to_matrix(table, found, columns, range(0) if impute else needed),
-        y,
-        columns,
-        target,
-        list(numbers) if ids is None else table.text(ids).rows(),
+        x=to_matrix(table, found, columns, required=() if impute else needed),
+        y=y,
+        columns=columns,
+        target=target,
+        ids=list(numbers) if ids is None else table.text(ids).rows(),
         absent=frozenset(feature for feature, j in enumerate(found) if j is None),
     )

@@ -16,9 +16,14 @@ from charset_normalizer import from_bytes
 
 from nirclf.errors import InputError
 from nirclf.support.scratch import scratch_file
+from nirclf.support.sources import Source
 
-MAX_CELLS = 250_000_000
-MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_CELLS = 250_000_000  # 2 GB as floats, of which a fit holds several copies
+MAX_UNPACKED_BYTES = 4 * 2**30  # so that a small archive cannot fill the disk
+_COPY_BYTES = 1 << 22  # copied between checks of that limit
+_ENCODING_BYTES = 1 << 19  # enough text to judge an encoding by
+_NEWLINE_BYTES = 1 << 18  # longer than the first line of a wide table
+_MOST_QUOTED_LINES = 1000  # a quote that is still open after these is a stray one
 DEMO_FILES = {
     f"demo:{part}": Path(__file__).parent.parent / "demo" / f"tablets-{part}.csv.gz"
     for part in ("train", "test", "instrument2")
@@ -30,22 +35,26 @@ _DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Path], Any]] = {
 }
 
 
-def source_name(path: Path) -> str:
-    return "stdin" if str(path) == "-" else str(path)
+def source_name(source: Source) -> str:
+    """What messages call a source."""
+    return "stdin" if str(source) == "-" else str(source)
 
 
 def check_cells(name: str, cells: int) -> None:
+    """Refuse a table that is too large to hold."""
     if cells > MAX_CELLS:
         raise InputError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit.")
 
 
 def check_unpacked(name: str, size: int) -> None:
+    """Refuse a file that unpacks to too many bytes."""
     if size > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES / 2**30:g} GiB"
         raise InputError(f"{name} unpacks to more than {limit}, which is the limit.")
 
 
 def first_bytes(file: Path, count: int = 8) -> bytes:
+    """The start of a file, where its signature is."""
     with file.open("rb") as stream:
         return stream.read(count)
 
@@ -54,7 +63,8 @@ def first_bytes(file: Path, count: int = 8) -> bytes:
 def open_input(path: Path) -> Iterator[Path]:
     """A regular file with the unpacked bytes. A pipe is copied to disk."""
     name = source_name(path)
-    is_stdin, path = str(path) == "-", DEMO_FILES.get(name, path)
+    is_stdin = str(path) == "-"
+    path = DEMO_FILES.get(name, path)
     with ExitStack() as stack:
         try:
             if is_stdin or not path.is_file():
@@ -77,7 +87,7 @@ def open_input(path: Path) -> Iterator[Path]:
 
 def _copy(name: str, source: IO[bytes], target: Path) -> None:
     with target.open("wb") as copy:
-        while block := source.read(1 << 22):
+        while block := source.read(_COPY_BYTES):
             copy.write(block)
             check_unpacked(name, copy.tell())
 
@@ -86,7 +96,7 @@ def _copy(name: str, source: IO[bytes], target: Path) -> None:
 def decoded(source: str, path: Path) -> Iterator[Path]:
     """The file itself, or a copy in UTF-8."""
     # ASCII reads the same in each encoding, so the first other block is the one to judge.
-    telling = next((block for block in blocks(path, 1 << 19) if not block.isascii()), b"")
+    telling = next((block for block in blocks(path, _ENCODING_BYTES) if not block.isascii()), b"")
     # In order of preference: valid UTF-8 is no accident, while nearly anything passes as cp1252.
     encodings = ["utf_8", "utf_16", "cp1252"]
     matches = from_bytes(telling, cp_isolation=encodings, threshold=100)
@@ -95,7 +105,9 @@ def decoded(source: str, path: Path) -> Iterator[Path]:
         raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252.")
     try:
         # pandas miscounts the lines to skip when they end in a bare carriage return.
-        if best.encoding == "utf_8" and not re.search(b"\r[^\n]", first_bytes(path, 1 << 18)):
+        if best.encoding == "utf_8" and not re.search(
+            b"\r[^\n]", first_bytes(path, _NEWLINE_BYTES)
+        ):
             yield path
             return
         with scratch_file() as copy:
@@ -112,10 +124,13 @@ def blocks(path: Path, size: int) -> Iterator[bytes]:
         while True:
             ahead.seek(stream.tell() + size)
             ahead.readline()
-            is_utf16 = ahead.peek(1).startswith(b"\0")  # its line feed has a second byte
-            lines = [stream.read(ahead.tell() - stream.tell() + is_utf16)]
+            end = ahead.tell()
+            if ahead.peek(1).startswith(b"\0"):  # in UTF-16 a line feed has a second byte
+                end += 1
+            lines = [stream.read(end - stream.tell())]
+            # Searching is much quicker than counting, and most blocks have no quote.
             quotes = lines[0].count(b'"') if b'"' in lines[0] else 0
-            while quotes % 2 and len(lines) < 1000:
+            while quotes % 2 and len(lines) < _MOST_QUOTED_LINES:
                 lines.append(stream.readline())
                 quotes += lines[-1].count(b'"')
             if not lines[0]:

@@ -11,8 +11,11 @@ from nirclf.read.source import decoded, open_input, source_name
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import quote
 
+_FEWEST_TRAINING_ROWS = 2  # one for each of two classes
+
 
 def read_splits(path: Path, rows: int) -> list[Indices]:
+    """The validation rows of each split, counted from 0, for a table of this many rows."""
     source = source_name(path)
     held_out: list[Indices] = []
     with open_input(path) as unpacked, decoded(source, unpacked) as text:
@@ -30,7 +33,7 @@ def read_splits(path: Path, rows: int) -> list[Indices]:
         held = np.array(list(map(to_number, cells)), np.int64) - 1
         if len(np.unique(held)) < len(held):
             raise InputError(f"{source}, line {number} lists a row twice.")
-        if len(held) > rows - 2:
+        if len(held) > rows - _FEWEST_TRAINING_ROWS:
             raise InputError(f"{source}, line {number} leaves too few rows to train on.")
         held_out.append(held)
     if not held_out:

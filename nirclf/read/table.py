@@ -1,4 +1,4 @@
-"""A file's columns, before any has a role."""
+"""A table's columns, before any has a role."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from nirclf.data.columns import numbered_names
 from nirclf.read.cells import MISSING, number_text, tidy, to_number
 from nirclf.support.arrays import Flags, Floats, Indices
 from nirclf.support.phrases import quote
@@ -22,36 +23,42 @@ class Words(NamedTuple):
     is_factor: bool = False  # then the values are its levels, in order
 
     def rows(self) -> list[str]:
+        """The text of each row."""
         return [self.values[code] for code in self.codes.tolist()]
 
 
 @dataclass(frozen=True)
 class Table:
-    source: str
+    """The cells of a table, as numbers and, where a column needs it, as text."""
+
+    source: str  # what messages call it
     names: list[str]
     numbers: Floats  # (rows, columns); NaN where a cell is missing or no number
     words: dict[int, Words]  # the columns that did not parse as numbers
     places: Indices  # each row's line in the file
-    place: str = "row"
-    named: bool = True
+    place: str = "row"  # what `places` counts: line, row or column
+    named: bool = True  # False without a header
     row_names: frozenset[int] = field(default_factory=frozenset)  # columns with no heading
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def where(self, row: int, column: int) -> str:
+        """A cell's place, for a message."""
         across = "row" if self.place == "column" else "column"
         return (
             f"{self.source}, {self.place} {self.places[row]}, {across} {quote(self.names[column])}"
         )
 
     def text(self, column: int) -> Words:
+        """Any column as text."""
         if column in self.words:
             return self.words[column]
         values, codes = np.unique(self.numbers[:, column], return_inverse=True)
         return Words(codes, [number_text(value) for value in values.tolist()])
 
     def cell(self, row: int, column: int) -> str:
+        """The text of one cell."""
         words = self.text(column)
         return words.values[words.codes[row]]
 
@@ -64,28 +71,52 @@ class Table:
         return not words.is_factor and 2 * np.isfinite(self.numbers[:, column]).sum() >= filled
 
     def empty_cells(self, column: int) -> Flags:
+        """Which rows have nothing in this column."""
         words = self.words.get(column)
         if words is None:
             return np.isnan(self.numbers[:, column])
         return np.array([not value for value in words.values], bool)[words.codes]
 
     def blank_rows(self) -> Flags:
+        """Which rows have nothing in any column."""
         no_numbers = np.isnan(self.numbers).all(axis=1)
         return np.logical_and.reduce([no_numbers, *map(self.empty_cells, self.words)])
 
     def take(self, rows: Indices) -> "Table":
+        """These rows, which keep their places."""
         words = {j: text._replace(codes=text.codes[rows]) for j, text in self.words.items()}
         return replace(self, numbers=self.numbers[rows], words=words, places=self.places[rows])
+
+
+class LabelledTable(NamedTuple):
+    """Rows, with their labels if those stand in a table of their own."""
+
+    features: Table
+    labels: Table | None = None
+
+
+class TablePair(NamedTuple):
+    """All that one source holds. Rows that are not marked as a test set are in `train`."""
+
+    train: LabelledTable
+    test: LabelledTable | None = None
+
+    @classmethod
+    def of(cls, table: Table) -> "TablePair":
+        """What a source of a single table holds."""
+        return cls(LabelledTable(table))
 
 
 def from_frame(
     source: str, frame: "pd.DataFrame", names: Sequence[str], decimal: str = "."
 ) -> Table:
-    """A nameless column is taken for row names."""
+    """A pandas frame under these names. A nameless column is taken for row names."""
     is_numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
     words = {j: _to_words(frame.iloc[:, j], decimal) for j in np.flatnonzero(~is_numeric).tolist()}
     numbers = np.empty(frame.shape, order="F")
-    for start, stop in np.flatnonzero(np.diff(np.r_[False, is_numeric, False])).reshape(-1, 2):
+    # Adjacent numeric columns are copied together, which is far quicker for a spectrum.
+    stretches = np.flatnonzero(np.diff(np.r_[False, is_numeric, False])).reshape(-1, 2)
+    for start, stop in stretches:
         numbers[:, start:stop] = frame.iloc[:, start:stop].to_numpy(np.float64)
     for j, text in words.items():
         parsed = [to_number(value, decimal) for value in text.values]
@@ -98,16 +129,16 @@ def from_frame(
 
 def from_object(source: str, frame: "pd.DataFrame") -> Table:
     """A data frame from R or from Python, with its index as row names."""
+    import pandas as pd
+
     named = any(name != j for j, name in enumerate(np.array(frame.columns, object)))
-    names = [_to_text(name) if named else f"V{j + 1}" for j, name in enumerate(frame.columns)]
-    own = len(names)
-    if frame.index.dtype.kind not in "iu":
-        frame = frame.set_axis(range(len(names)), axis=1).assign(row_names=list(frame.index))
-        names.append("")
-    table = from_frame(source, frame, names)
-    if len(names) > own:
-        table.names[-1] = "(row names)"
-    return replace(table, named=named)
+    names = list(map(_to_text, frame.columns)) if named else numbered_names(frame.shape[1])
+    if frame.index.dtype.kind in "iu":
+        return replace(from_frame(source, frame, names), named=named)
+    frame = frame.set_axis(range(len(names)), axis=1)
+    row_names = pd.Series(list(frame.index), index=frame.index)
+    table = from_frame(source, pd.concat([frame, row_names], axis=1), [*names, ""])
+    return replace(table, names=[*table.names[:-1], "(row names)"], named=named)
 
 
 def _to_words(series: "pd.Series[Any]", decimal: str) -> Words:

@@ -1,1 +1,1 @@
-"""Results as tables, plots, JSON and HTML. Nothing here computes a statistic."""
+"""Results as tidy tables, and the screens, JSON, CSV, plots and HTML that only show those."""

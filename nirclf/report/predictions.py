@@ -1,59 +1,45 @@
-"""Predictions as CSV or JSON, a batch at a time."""
+"""Predictions as CSV or JSON, a piece at a time."""
 
 import csv
 import json
+from collections.abc import Iterable
 from typing import IO, Any
 
-import numpy as np
+from nirclf.report.text import printable, spreadsheet_safe
+from nirclf.workflows.predict import Piece, PredictionStream
 
-from nirclf.model.model import Model
-from nirclf.report.blocks import printable, spreadsheet_safe
-from nirclf.workflows.saved import BANDS, Batch, Predictions
-
-
-def _columns(
-    model: Model, batch: Batch, labels: list[str], flags: list[Any]
-) -> dict[str, list[Any]]:
-    def pick(choices: Any, codes: Any) -> list[Any]:
-        if codes is None:
-            return [None] * len(batch.ids)
-        return list(np.array(choices, object)[codes.astype(np.int64)].tolist())
-
-    columns = {
-        "id": batch.ids,
-        "prediction": pick(labels, batch.decided) if labels else batch.decided.tolist(),
-        "probability": pick((), None),
-        "band": pick(BANDS, batch.bands),
-        "outlier": pick(flags, batch.outliers),
-    }
-    if len(labels) == 2:
-        columns["probability"] = batch.responses[1].tolist()
-    elif labels:
-        columns["probability"] = batch.responses.max(axis=0).tolist()
-        named = zip(model.classes, batch.responses.tolist(), strict=True)
-        columns |= {f"probability_{label}": shares for label, shares in named}
-    return columns
+_TRUTH_VALUES = {True: "true", False: "false", None: None}
 
 
-def _cell(text: str) -> str:
-    return text if text.isalnum() else spreadsheet_safe(printable(text))
+def as_rows(piece: Piece) -> list[dict[str, Any]]:
+    """The rows of the JSON document."""
+    return [dict(zip(piece, row, strict=True)) for row in zip(*piece.values(), strict=True)]
 
 
-def write_csv(predictions: Predictions, stream: IO[str]) -> None:
-    model, writer = predictions.model, csv.writer(stream, lineterminator="\n")
-    for index, batch in enumerate(predictions.batches()):
-        batch = batch._replace(ids=list(map(_cell, batch.ids)))
-        columns = _columns(model, batch, list(map(_cell, model.classes)), ["false", "true"])
+def write_csv(pieces: Iterable[Piece], stream: IO[str]) -> None:
+    """One header, then every piece's rows."""
+    writer = csv.writer(stream, lineterminator="\n")
+    for index, piece in enumerate(pieces):
         if index == 0:
-            writer.writerow(map(_cell, columns))
-        writer.writerows(zip(*columns.values(), strict=True))
+            writer.writerow(map(_safe, piece))
+        writer.writerows(zip(*map(_cells, piece.values()), strict=True))
 
 
-def write_json(predictions: Predictions, stream: IO[str]) -> None:
-    model = predictions.model
+def write_json(predictions: PredictionStream, stream: IO[str]) -> None:
+    """One document, whose warnings come last since they are known last."""
     stream.write('{"rows": [')
-    for index, batch in enumerate(predictions.batches()):
-        columns = _columns(model, batch, list(model.classes), [False, True])
-        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        stream.write(", " * bool(index) + json.dumps(rows, allow_nan=False)[1:-1])
+    for index, piece in enumerate(predictions):
+        without_brackets = json.dumps(as_rows(piece), allow_nan=False)[1:-1]
+        stream.write(", " + without_brackets if index else without_brackets)
     stream.write(f'], "warnings": {json.dumps(predictions.warnings)}}}\n')
+
+
+def _cells(column: list[Any]) -> Iterable[Any]:
+    """Judged by the column, since a test of each cell's type would slow a long file."""
+    if isinstance(column[0], bool):
+        return map(_TRUTH_VALUES.get, column)
+    return map(_safe, column) if isinstance(column[0], str) else column
+
+
+def _safe(text: str) -> str:
+    return text if text.isalnum() else spreadsheet_safe(printable(text))

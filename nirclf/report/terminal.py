@@ -1,6 +1,5 @@
 """Draw blocks on a terminal."""
 
-import sys
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,7 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nirclf.report.blocks import Block, Line, Sheet, Sketch, printable
+from nirclf.report.screens.blocks import Block, Line, Sheet, Sketch
+from nirclf.report.text import printable
 
 _STYLES = {
     "heading": "bold cyan",
@@ -27,13 +27,14 @@ _MARKERS = [
     ("#", "cyan"),
     ("@", "red"),
 ]
-_RICH_COLORS = {"orange": "yellow"}
-_MOST_POINTS = 4000
+_RICH_COLORS = {"orange": "yellow"}  # where rich has another name for plotext's colour
+_MOST_POINTS = 4000  # of a series; about twice the characters of a sketch
 
 
-def draw(blocks: Iterable[Block], color: bool) -> None:
+def render(blocks: Iterable[Block], color: bool) -> str:
+    """The screen as text, as wide as stdout's terminal."""
     console = Console(
-        file=sys.stdout,
+        force_jupyter=False,
         highlight=False,
         emoji=False,
         markup=False,
@@ -53,7 +54,7 @@ def draw(blocks: Iterable[Block], color: bool) -> None:
                 _draw_sheet(console, block)
             else:
                 _draw_sketch(console, block)
-    sys.stdout.write("".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines()))
+    return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
 
 
 def _draw_sheet(console: Console, sheet: Sheet) -> None:

@@ -1,67 +1,73 @@
-"""Choose lambda on the validation splits, and refit on all the training rows."""
+"""Choose a point of the path on the validation splits, and refit on all the training rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from nirclf.errors import InputError
-from nirclf.learners.glm.path import LambdaPath
-from nirclf.learners.grid import Ladder, automatic_ladder
-from nirclf.learners.links import respond
-from nirclf.learners.projection import lda_lambdas, pls_lambdas
-from nirclf.model.model import Member
+from nirclf.learners.grid import Grid
+from nirclf.learners.protocols import FittedPath
+from nirclf.model.member import Member
 from nirclf.parallel.threads import Shared
-from nirclf.select.curve import Curve, Validation
+from nirclf.select.curve import Curve
 from nirclf.select.stability import Stability, keep_support, stability
+from nirclf.select.validation import Validation
 from nirclf.support.arrays import Floats, Indices
-from nirclf.validate.folds import REFIT_AIM, Fold, PathRequest, PreparedFit, crossfit
+from nirclf.validate.folds import PreparedFit
+
+_STANDARD_ERRORS = {"min": 0.0, "1se": 1.0}  # how far from the best each rule may go
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Selection:
+    """A validation curve, and the model that each rule picks from it."""
+
     curve: Curve
-    path: LambdaPath  # of all the training rows, at the curve's lambdas
+    path: FittedPath  # of all the training rows, along the curve's grid
     nonzero: Indices
     rule: str
     indices: dict[str, int]  # by rule
     members: dict[str, Member]
-    stability: Stability | None = None
+    stability: Stability | None
 
     @property
     def index(self) -> int:
+        """The chosen model's place on the curve."""
         return self.indices[self.rule]
 
     @property
     def member(self) -> Member:
+        """The chosen model."""
         return self.members[self.rule]
 
     @property
+    def other_rule(self) -> str:
+        """The rule that was not followed."""
+        return next(rule for rule in self.indices if rule != self.rule)
+
+    @property
     def kkt(self) -> float:
+        """The worst residual of every fit behind the choice."""
         return float(np.max([self.curve.kkt, self.path.kkt]))
 
 
-def ladder_for(posed: PreparedFit) -> Ladder:
-    if own_grid := {"lda": lda_lambdas, "pls": pls_lambdas}.get(posed.recipe.penalty):
-        # These grids depend on the columns alone.
-        return Ladder.fixed(own_grid(replace(posed.task, link="identity").problem()))
-    rows, columns = len(posed.rows), posed.design.shape[1]
-    return automatic_ladder(posed.task.lambda_max(), rows < columns, posed.recipe.l1_ratio)
-
-
-def select_lambda(
+def select_model(
     validation: Validation,
     source: Shared,
-    posed: PreparedFit,
-    lambdas: Floats | None = None,
+    fit: PreparedFit,
+    *,
+    values: Floats | None = None,
     rule: str = "min",
     max_features: int | None = None,
     with_stability: bool = False,
 ) -> Selection:
-    ladder = ladder_for(posed) if lambdas is None else Ladder.fixed(lambdas)
-    label, keep = f"Validating {posed.recipe.penalty}", keep_support if with_stability else None
-    (traced,) = validation.trace(label, source, [(posed.recipe, ladder)], keep)
+    """Tune the learner's parameter over `values`, or over its own grid."""
+    grid = fit.grid() if values is None else Grid.fixed(values)
+    keep = keep_support if with_stability else None
+    label = f"Validating {fit.spec.learner.name}"
+    (traced,) = validation.trace(label, source, [(fit.spec, grid)], keep)
     curve = traced.curve
-    path = posed.fit(curve.lambdas, REFIT_AIM)
+    path = fit.fit_path(curve.grid, is_final=True)
     nonzero = path.support().sum(axis=1)
     allowed = nonzero <= (max_features or np.inf)
     if not allowed.any():
@@ -69,27 +75,13 @@ def select_lambda(
             f"No lambda of the grid keeps as few as {max_features} columns; the fewest is "
             f"{nonzero.min()}."
         )
-    indices = {"min": curve.best(allowed), "1se": curve.best(allowed, 1)}
-    members = {name: posed.member(path, index) for name, index in indices.items()}
-    stable = None
-    if with_stability:
-        has_bands = posed.source.data.has_channels and "pca" not in str(posed.source.chain)
-        stable = stability(*traced.kept_at(indices[rule]), posed.preparation, has_bands)
-    return Selection(curve, path, nonzero, rule, indices, members, stable)
-
-
-def keep_responses(fold: Fold) -> Floats:
-    return respond(fold.posed.recipe.link, fold.held_out_scores())
-
-
-def held_out_responses(validation: Validation, source: Shared, trial: PathRequest) -> Floats:
-    """At the trial's one lambda, for each split's held-out rows in turn: (classes, rows)."""
-    (by_split,) = crossfit(
-        validation.runner,
-        "Predicting held-out rows",
-        source,
-        [trial],
-        validation.splits,
-        keep_responses,
+    indices = {name: curve.best(allowed, errors) for name, errors in _STANDARD_ERRORS.items()}
+    return Selection(
+        curve=curve,
+        path=path,
+        nonzero=nonzero,
+        rule=rule,
+        indices=indices,
+        members={name: Member.of(fit, path, at, curve.grid[at]) for name, at in indices.items()},
+        stability=stability(*traced.kept_at(indices[rule]), fit) if with_stability else None,
     )
-    return np.concatenate(by_split, axis=-1)[0]

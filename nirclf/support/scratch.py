@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+# The shared temporary folder must not show a user's data to others.
+_PRIVATE_MODE = 0o600
+# A file that will be kept gets what any new file would, after the umask.
+_ORDINARY_MODE = 0o666
+
 _live: set[Path] = set()
 
 
@@ -16,7 +21,7 @@ def scratch_file(beside: Path | None = None) -> Iterator[Path]:
     path = folder / f".nirclf-{secrets.token_hex(8)}"
     _live.add(path)
     try:
-        path.touch(0o600 if beside is None else 0o666, exist_ok=False)
+        path.touch(_PRIVATE_MODE if beside is None else _ORDINARY_MODE, exist_ok=False)
         yield path
     finally:
         _discard(path)
@@ -29,5 +34,6 @@ def _discard(path: Path) -> None:
 
 
 def discard_all() -> None:
+    """Remove every scratch file, for an exit that skips the usual clean-up."""
     for path in list(_live):
         _discard(path)

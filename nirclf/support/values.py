@@ -9,6 +9,13 @@ from typing import NamedTuple
 
 COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
+# Far beyond any real setting, yet small enough to square without overflow.
+_LARGEST_NUMBER = 1e100
+# A finer grid would only be slower, so a larger size is taken for a slip.
+_LARGEST_GRID = 10_000
+# What the objects in an R file can stand for.
+_R_ROLES = ("x", "y", "x_test", "y_test")
+
 
 def _short(value: float) -> str:
     return repr(value).removesuffix(".0")
@@ -24,17 +31,22 @@ class Rule(NamedTuple):
         return ":".join([self.name, *map(_short, self.numbers)])
 
 
-class Grid(NamedTuple):
+class GridRange(NamedTuple):
+    """`size` values from `low` to `high`, spaced evenly or by equal ratios."""
+
     low: float
     high: float
     size: int
     log: bool
 
     def __str__(self) -> str:
-        return f"{_short(self.low)}:{_short(self.high)}:{self.size}" + ":log" * self.log
+        text = f"{_short(self.low)}:{_short(self.high)}:{self.size}"
+        return f"{text}:log" if self.log else text
 
 
 class Gate(NamedTuple):
+    """A test that a metric must pass, such as recall>=0.9."""
+
     metric: str
     comparison: str
     bound: float
@@ -51,12 +63,13 @@ class Chain(tuple[Rule, ...]):
 
 
 def number(text: str) -> float:
+    """A finite number."""
     try:
         value = float(text)
     except ValueError:
         value = math.nan
-    if not abs(value) < 1e100:
-        raise ValueError("a number" + ", with a decimal point" * ("," in text))
+    if not abs(value) < _LARGEST_NUMBER:
+        raise ValueError("a number, with a decimal point" if "," in text else "a number")
     return value
 
 
@@ -67,16 +80,21 @@ def bounded(
 
     def parse(text: str) -> float:
         value = number(text)
-        if not low <= value <= high or (above and value == low) or (below and value == high):
-            start = f"above {low:g}" if above else f"of at least {low:g}"
-            end = f" and {'below' if below else 'at most'} {high:g}" * (high < math.inf)
-            raise ValueError(f"a number {start}{end}")
+        too_low = value <= low if above else value < low
+        too_high = value >= high if below else value > high
+        if too_low or too_high:
+            expected = f"a number above {low:g}" if above else f"a number of at least {low:g}"
+            if high < math.inf:
+                expected += f" and below {high:g}" if below else f" and at most {high:g}"
+            raise ValueError(expected)
         return value
 
     return parse
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
+    """A whole number from `low` to `high`."""
+
     def parse(text: str) -> int:
         if not re.fullmatch(r"\d{1,18}", text.strip()) or not low <= int(text) <= high:
             raise ValueError(f"a whole number from {low:,} to {high:,}")
@@ -86,11 +104,14 @@ def whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def choice(*allowed: str, **aliases: str) -> Callable[[str], str]:
+    """One of the allowed words, or an alias for it, in any case."""
+
     def parse(text: str) -> str:
         word = text.strip().lower()
-        if aliases.get(word, word) not in allowed:
+        word = aliases.get(word, word)
+        if word not in allowed:
             raise ValueError("one of " + ", ".join(allowed))
-        return aliases.get(word, word)
+        return word
 
     return parse
 
@@ -112,30 +133,33 @@ def each(parse: Callable[[str], object]) -> Callable[[str], list[object]]:
 
 positive = bounded(0, above=True)
 probability = bounded(0, 1, above=True, below=True)
-penalty = choice("l1", "l2", "enet", "lda", "none", lasso="l1", ridge="l2", elasticnet="enet")
 
 
-def grid(text: str) -> Grid:
+def grid(text: str) -> GridRange:
+    """LO:HI:N or LO:HI:N:log."""
     parts = text.strip().lower().split(":")
     log = parts[-1] == "log"
     try:
         low, high, size = parts[:-1] if log else parts
         smallest, largest = sorted([positive(low), positive(high)])
-        parsed = Grid(smallest, largest, whole(1, 10_000)(size), log)
-        if (smallest == largest) == (parsed.size == 1):
+        parsed = GridRange(smallest, largest, whole(1, _LARGEST_GRID)(size), log)
+        is_one_point = smallest == largest
+        if (is_one_point and parsed.size == 1) or (not is_one_point and parsed.size > 1):
             return parsed
     except ValueError:
         pass
-    raise ValueError("LO:HI:N or LO:HI:N:log, with 0 < LO < HI and N from 2 to 10,000")
+    raise ValueError(f"LO:HI:N or LO:HI:N:log, with 0 < LO < HI and N from 2 to {_LARGEST_GRID:,}")
 
 
 def cut(text: str) -> float | str:
+    """Where a measured target is cut into classes: a number, or `median`."""
     try:
         return "median" if text.strip().lower() == "median" else number(text)
     except ValueError:
         raise ValueError("a number or median") from None
 
 
+# The parsers of the numbers after each rule.
 _THRESHOLD_RULES: dict[str, list[Callable[[str], float]]] = {
     "balanced": [],
     "f1": [],
@@ -146,6 +170,7 @@ _THRESHOLD_RULES: dict[str, list[Callable[[str], float]]] = {
 
 
 def threshold(text: str) -> float | Rule:
+    """A probability, or a rule that chooses one."""
     name, *parts = text.strip().lower().split(":")
     try:
         if name not in _THRESHOLD_RULES:
@@ -158,59 +183,19 @@ def threshold(text: str) -> float | Rule:
         ) from None
 
 
-# Each step's numbers: their parsers and defaults.
-_WINDOW, _DEGREE = whole(3, 100_001), whole(0, 9)
-_STEPS: dict[str, list[tuple[Callable[[str], float], float]]] = {
-    "snv": [],
-    "msc": [],
-    "absorbance": [],
-    "detrend": [(_DEGREE, 2)],
-    "sg0": [(_WINDOW, 15), (_DEGREE, 2)],
-    "sg1": [(_WINDOW, 15), (_DEGREE, 2)],
-    "sg2": [(_WINDOW, 15), (_DEGREE, 2)],
-    "baseline": [(positive, 1e5)],
-    "range": [(number, math.nan), (number, math.nan)],
-    "bin": [(whole(2, 100_000), 4)],
-    "pca": [(whole(1, 100_000), 10)],
-}
-
-
-def step(text: str) -> Rule:
-    written, *parts = text.strip().lower().split(":")
-    name = choice(*_STEPS, smooth="sg0", sg="sg0")(written)
-    expected = _STEPS[name]
-    if len(parts) > len(expected):
-        raise ValueError(f"at most {len(expected)} numbers after {name}")
-    numbers = [parse(part) for (parse, _), part in zip(expected, parts, strict=False)]
-    numbers += [default for _, default in expected[len(parts) :]]
-    if name == "range" and not numbers[0] < numbers[1]:
-        raise ValueError("range:LOW:HIGH, in wavelengths or channel numbers")
-    if name.startswith("sg") and not (numbers[0] % 2 and int(name[2]) <= numbers[1] < numbers[0]):
-        raise ValueError(
-            f"{name}:WINDOW:DEGREE, with an odd window and {name[2]} <= degree < window"
-        )
-    return Rule(name, tuple(numbers))
-
-
-def chain(text: str) -> Chain:
-    if text.strip().lower() == "none":
-        return Chain()
-    steps = Chain(step(part) for part in text.split(","))
-    if any(rule.name == "pca" for rule in steps[:-1]):
-        raise ValueError("pca as the last step, since its components are no spectrum")
-    return steps
-
-
 def gate(text: str) -> Gate:
+    """A metric, a comparison and a bound, which may be a percentage."""
     match = re.fullmatch(r"\s*(\w+)\s*(>=|<=|>|<)([^%]+)(%?)\s*", text)
     if not match:
         raise ValueError(
             "a test such as 'recall>=0.9', in quotes so that the shell leaves it alone"
         )
-    return Gate(match[1].lower(), match[2], number(match[3]) / (100 if match[4] else 1))
+    metric, comparison, bound, percent = match.groups()
+    return Gate(metric.lower(), comparison, number(bound) / 100 if percent else number(bound))
 
 
 def bands(text: str) -> tuple[float, ...]:
+    """Two rising probabilities."""
     try:
         low, high = map(probability, text.replace(":", ",").split(","))
         if low < high:
@@ -221,7 +206,8 @@ def bands(text: str) -> tuple[float, ...]:
 
 
 def r_object(text: str) -> str:
+    """ROLE=NAME: which object of an R file plays that role."""
     role, _, name = text.partition("=")
-    if role.strip() not in ("x", "y", "x_test", "y_test") or not name.strip():
+    if role.strip() not in _R_ROLES or not name.strip():
         raise ValueError("ROLE=NAME pairs, where ROLE is x, y, x_test or y_test")
     return f"{role.strip()}={name.strip()}"

@@ -9,9 +9,9 @@ import numpy as np
 
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
-from nirclf.learners.glm.family import Task
-from nirclf.learners.glm.path import KKT_TOLERANCE, LambdaPath
-from nirclf.model.model import Member
+from nirclf.learners.grid import Grid
+from nirclf.learners.links import Link
+from nirclf.learners.protocols import Design, FittedPath, Learner
 from nirclf.parallel.threads import Runner, Shared
 from nirclf.prepare.balance import Sample, balance
 from nirclf.prepare.preparation import Preparation, Pretreated
@@ -19,163 +19,134 @@ from nirclf.support.arrays import Floats, Indices
 from nirclf.validate.splits import Split
 
 Reduced = TypeVar("Reduced")
-REFIT_AIM = 1e-9  # on collinear columns, coefficients need more accuracy than predictions do
+_SCORES_AT_ONCE = 200_000  # few enough to stay in the processor's cache
+_FEWEST_MODELS_AT_ONCE = 10  # fewer would make each product read the columns for little work
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """How to fit, short of the rows and the lambda."""
+    """How to fit, short of the rows and the value of the learner's parameter."""
 
-    link: str
-    penalty: str = "l1"
-    l1_ratio: float = 1.0
+    learner: Learner
+    link: Link
     standardize: bool = True
     unpenalized: frozenset[int] = frozenset()  # input columns
     balance: str = "none"
     seed: int = 0
 
-    @classmethod
-    def of(cls, link: str, penalty: str, l1_ratio: float, standardize: bool) -> "ModelSpec":
-        """`l1_ratio` counts only for the elastic net, and scaling only with a penalty."""
-        share = {"l1": 1.0, "enet": l1_ratio}.get(penalty, 0.0)
-        return cls(link, penalty, share, standardize or penalty == "none")
-
 
 class PathRequest(NamedTuple):
-    recipe: ModelSpec
-    lambdas: Floats
+    """A model to fit at each of some values."""
+
+    spec: ModelSpec
+    values: Floats
 
 
 @dataclass(frozen=True)
 class PreparedFit:
-    """A recipe's problem on some training rows. `design` has every row of the dataset."""
+    """A model's problem on some training rows, ready to be fitted at any values."""
 
     source: Pretreated
-    recipe: ModelSpec
+    spec: ModelSpec
     rows: Indices
     preparation: Preparation
-    design: Floats
-    task: Task
+    x: Floats  # the prepared columns of every row of the dataset, held out or not
+    design: Design  # what the learner sees, after any balancing
 
-    def fit(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> LambdaPath:
-        return self.task.fit(lambdas, aim)
+    def grid(self) -> Grid:
+        """The learner's own grid for these rows."""
+        return self.spec.learner.grid(self.design)
 
-    def refit(self, lambda_: float) -> Member:
-        return self.member(self.fit(np.array([lambda_]), REFIT_AIM), 0)
-
-    def member(self, path: LambdaPath, index: int) -> Member:
-        coefficients = np.zeros((path.offsets.shape[1], path.width))
-        coefficients[:, path.columns] = path.slopes[index]
-        weights = self.source.data.weights
-        shares = np.bincount(
-            self.rows, None if weights is None else weights[self.rows], len(self.design)
-        )
-        shares = shares / shares.sum()
-        means, step = shares @ self.design, max(1, 500_000 // len(shares))
-        blocks = (slice(at, at + step) for at in range(0, len(means), step))
-        variances = np.concatenate(
-            [shares @ (self.design[:, at] - means[at]) ** 2 for at in blocks]
-        )
-        return Member(
-            self.source.for_new_rows(self.preparation, self.rows),
-            self.recipe.link,
-            path.offsets[index],
-            coefficients,
-            means,
-            np.sqrt(variances),
-            self.recipe.penalty,
-            self.recipe.l1_ratio,
-            float(path.lambdas[index]),
-            self.recipe.standardize,
-            float(path.kkt[index]),
-        )
+    def fit_path(self, values: Floats, is_final: bool = False) -> FittedPath:
+        """Fit each value."""
+        return self.spec.learner.fit_path(self.design, values, is_final)
 
 
-def prepare_fit(source: Pretreated, recipe: ModelSpec, split: Split | None = None) -> PreparedFit:
+def prepare_fit(source: Pretreated, spec: ModelSpec, split: Split | None = None) -> PreparedFit:
     """Learn the preparation and balance the classes, from the training rows alone."""
     data = source.data
     rows = np.arange(len(data)) if split is None else split.train(len(data))
-    free = frozenset(data.columns.levels) if recipe.penalty == "none" else recipe.unpenalized
+    free = spec.unpenalized if spec.learner.is_penalised else frozenset(data.columns.levels)
     preparation, numbers = source.learn(rows, free)
     codes = preparation.codes(data.x)
-    design = preparation.encode(numbers, codes)
+    x = preparation.encode(numbers, codes)
     sample = Sample(numbers, codes, data.y, data.weights, rows)
-    if recipe.balance != "none":
-        entropy = np.random.SeedSequence([recipe.seed, 0 if split is None else split.number + 1])
-        sample = balance(sample, recipe.balance, int(entropy.generate_state(1)[0]))
-    unpenalized = None
-    if recipe.unpenalized:
-        unpenalized = np.flatnonzero(np.isin(preparation.sources, list(recipe.unpenalized)))
-        if not (recipe.unpenalized - data.columns.levels.keys()) <= set(
-            preparation.sources.tolist()
-        ):
-            raise InputError(
-                "--unpenalized lists a channel that the pre-treatment merges or cuts away."
-            )
-    task = Task(
-        design if sample.numbers is numbers else preparation.encode(sample.numbers, sample.codes),
-        sample.y,
-        sample.rows,
-        recipe.link,
-        len(data.target.classes),
-        recipe.l1_ratio,
-        sample.weights,
-        unpenalized,
-        recipe.standardize,
-        recipe.penalty,
+    if spec.balance != "none":
+        entropy = np.random.SeedSequence([spec.seed, 0 if split is None else split.number + 1])
+        sample = balance(sample, spec.balance, int(entropy.generate_state(1)[0]))
+    has_new_rows = sample.numbers is not numbers
+    design = Design(
+        x=preparation.encode(sample.numbers, sample.codes) if has_new_rows else x,
+        y=sample.y,
+        rows=sample.rows,
+        link=spec.link,
+        classes=len(data.target.classes),
+        weights=sample.weights,
+        unpenalized=_prepared_columns(preparation, spec.unpenalized),
+        standardize=spec.standardize,
     )
-    return PreparedFit(source, recipe, rows, preparation, design, task)
+    return PreparedFit(source, spec, rows, preparation, x, design)
+
+
+def _prepared_columns(preparation: Preparation, unpenalized: frozenset[int]) -> Indices | None:
+    if not unpenalized:
+        return None
+    numeric = unpenalized - preparation.columns.levels.keys()
+    if not numeric <= set(preparation.sources.tolist()):
+        raise InputError(
+            "--unpenalized lists a channel that the pre-treatment merges or cuts away."
+        )
+    return np.flatnonzero(np.isin(preparation.sources, list(unpenalized)))
 
 
 @dataclass(frozen=True)
 class Fold:
     """What a reducer is given: one split's fit."""
 
-    posed: PreparedFit
+    fit: PreparedFit
     held_out: Indices
-    path: LambdaPath
+    path: FittedPath
 
     @property
     def data(self) -> Dataset:
-        return self.posed.source.data
+        """All the rows, on either side of the split."""
+        return self.fit.source.data
 
     def held_out_scores(self) -> Floats:
-        return self.path.scores(self.path.narrow(self.posed.design[self.held_out]))
+        """Each model's scores of the held-out rows: (models, outputs, rows)."""
+        return self.path.scores(self._narrow(self.fit.x[self.held_out]))
 
     def all_scores(self) -> Iterator[Floats]:
-        """Every row's linear predictors, a few lambdas at a time, to bound the memory."""
-        path, posed = self.path, self.posed
-        rows = len(posed.design)
-        if (
-            path.fitted is not None
-            and posed.recipe.balance == "none"
-            and posed.task.weights is None
-        ):
-            scores = np.zeros((*path.offsets.shape, rows))
-            scores[:, :, posed.rows], scores[:, :, self.held_out] = (
-                path.fitted,
-                self.held_out_scores(),
-            )
+        """Every row's scores, a few models at a time, to bound the memory."""
+        fit, known = self.fit, self.path.training_scores
+        rows, models = len(fit.x), len(self.path.kkt)
+        if known is not None and fit.spec.balance == "none" and fit.design.weights is None:
+            scores = np.zeros((*known.shape[:2], rows))
+            scores[:, :, fit.rows] = known
+            scores[:, :, self.held_out] = self.held_out_scores()
             yield scores
             return
-        narrowed, step = (
-            path.narrow(posed.design),
-            max(10, 200_000 // (rows * path.offsets.shape[1])),
-        )
-        for start in range(0, len(path.lambdas), step):
-            yield path.scores(narrowed, slice(start, start + step))
+        outputs = len(fit.spec.link.output_names(self.data.target.classes))
+        step = max(_FEWEST_MODELS_AT_ONCE, _SCORES_AT_ONCE // (rows * outputs))
+        narrowed = self._narrow(fit.x)
+        for start in range(0, models, step):
+            yield self.path.scores(narrowed, slice(start, start + step))
+
+    def _narrow(self, x: Floats) -> Floats:
+        used = self.path.columns
+        return x if len(used) == x.shape[1] else x[:, used]
 
 
 def crossfit(
     runner: Runner,
     label: str,
     source: Shared,
-    trials: Sequence[PathRequest],
+    requests: Sequence[PathRequest],
     splits: Sequence[Split],
     reduce: Callable[[Fold], Reduced],
 ) -> list[list[Reduced]]:
-    """For each trial, what `reduce` keeps of each split's fit. `source` is a shared Pretreated."""
-    work = [(trial, split) for trial in trials for split in splits]
+    """For each request, what `reduce` keeps of each split's fit. `source` is a Pretreated."""
+    work = [(request, split) for request in requests for split in splits]
     results = list(runner.map(label, partial(_fit_split, reduce), source, work))
     return [results[at : at + len(splits)] for at in range(0, len(work), len(splits))]
 
@@ -183,6 +154,6 @@ def crossfit(
 def _fit_split(
     reduce: Callable[[Fold], Reduced], source: Pretreated, work: tuple[PathRequest, Split]
 ) -> Reduced:
-    trial, split = work
-    posed = prepare_fit(source, trial.recipe, split)
-    return reduce(Fold(posed, split.held_out, posed.fit(trial.lambdas)))
+    request, split = work
+    fit = prepare_fit(source, request.spec, split)
+    return reduce(Fold(fit, split.held_out, fit.fit_path(request.values)))

@@ -9,7 +9,11 @@ from scipy import special
 from nirclf.validate.outcome import Outcome, ratio
 
 Interval = tuple[float, float]
+
+# What lies beyond each end of a 95% interval.
 _TAIL = 0.025
+# Keeps the log-loss finite when a model is certain and wrong.
+_SMALLEST_PROBABILITY = 1e-15
 
 
 def exact_interval(hits: int, trials: int) -> Interval:
@@ -20,6 +24,7 @@ def exact_interval(hits: int, trials: int) -> Interval:
 
 
 def _beats_commonest(outcome: Outcome) -> float:
+    """The one-sided binomial test against always naming the commonest class."""
     correct = int(outcome.matrix.trace())
     return float(special.bdtrc(correct - 1, len(outcome.truth), outcome.commonest))
 
@@ -34,11 +39,13 @@ def _symmetry(outcome: Outcome) -> float:
     above = np.triu_indices(len(outcome.matrix), 1)
     one_way, other_way = outcome.matrix[above], outcome.matrix.T[above]
     gaps = np.abs(one_way - other_way)
-    gaps = np.maximum(gaps - 1, 0) if len(gaps) == 1 else gaps
+    if len(gaps) == 1:
+        gaps = np.maximum(gaps - 1, 0)
     return float(special.chdtrc(len(gaps), ratio(gaps**2, one_way + other_way).sum()))
 
 
 def _delong(outcome: Outcome) -> Interval:
+    """DeLong's interval for the AUC of two classes."""
     probability = outcome.probabilities[-1]
     events, others = (np.sort(probability[outcome.truth == label]) for label in (1, 0))
     if len(outcome.probabilities) > 2 or min(len(events), len(others)) < 2:
@@ -58,7 +65,7 @@ def _balanced_accuracy(outcome: Outcome) -> float:
 
 def _log_loss(outcome: Outcome) -> float:
     right = (outcome.probabilities * outcome.indicators).sum(axis=0)
-    return float(-np.log(right.clip(1e-15)).mean())
+    return float(-np.log(right.clip(_SMALLEST_PROBABILITY)).mean())
 
 
 def _brier(outcome: Outcome) -> float:
@@ -71,9 +78,11 @@ def _spread(outcome: Outcome) -> float:
 
 
 class Metric(NamedTuple):
+    """A figure's name in reports, and how it is computed."""
+
     label: str
     compute: Callable[[Outcome], float | Interval]
-    most: float = 1.0
+    most: float = 1.0  # a gate that asks for more is a mistake
 
 
 def _of_class(label: str, name: str) -> Metric:
@@ -81,12 +90,13 @@ def _of_class(label: str, name: str) -> Metric:
 
 
 CLASS_METRICS = {
-    "error": Metric("Error rate", lambda o: float(np.mean(o.errors != 0))),
-    "accuracy": Metric("Accuracy", lambda o: o.accuracy),
+    "error": Metric("Error rate", lambda outcome: float(np.mean(outcome.errors != 0))),
+    "accuracy": Metric("Accuracy", lambda outcome: outcome.accuracy),
     "accuracy_ci": Metric(
-        "Accuracy, 95% interval", lambda o: exact_interval(int(o.matrix.trace()), len(o.truth))
+        "Accuracy, 95% interval",
+        lambda outcome: exact_interval(int(outcome.matrix.trace()), len(outcome.truth)),
     ),
-    "no_information_rate": Metric("No-information rate", lambda o: o.commonest),
+    "no_information_rate": Metric("No-information rate", lambda outcome: outcome.commonest),
     "accuracy_p": Metric("p (accuracy above that rate)", _beats_commonest),
     "kappa": Metric("Kappa", _kappa),
     "mcnemar_p": Metric("p (errors symmetric, McNemar)", _symmetry),
@@ -102,17 +112,18 @@ CLASS_METRICS = {
     "balanced_accuracy": Metric("Balanced accuracy", _balanced_accuracy),
     "auc": _of_class("AUC", "auc"),
     "auc_ci": Metric("AUC, 95% interval", _delong),
-    "log_loss": Metric("Log-loss", _log_loss, np.inf),
-    "brier": Metric("Brier score", _brier, 2.0),
+    "log_loss": Metric("Log-loss", _log_loss, most=np.inf),
+    "brier": Metric("Brier score", _brier, most=2.0),
 }
 NUMBER_METRICS = {
-    "rmse": Metric("RMSE", lambda o: o.rmse, np.inf),
-    "mae": Metric("MAE", lambda o: float(np.abs(o.errors).mean()), np.inf),
-    "r2": Metric("R2", lambda o: float(1 - ratio(o.rmse**2, o.truth.var()))),
-    "bias": Metric("Bias", lambda o: float(o.errors.mean()), np.inf),
-    "rpd": Metric("RPD", lambda o: float(ratio(_spread(o), o.rmse)), np.inf),
+    "rmse": Metric("RMSE", lambda outcome: outcome.rmse, most=np.inf),
+    "mae": Metric("MAE", lambda outcome: float(np.abs(outcome.errors).mean()), most=np.inf),
+    "r2": Metric("R2", lambda outcome: float(1 - ratio(outcome.rmse**2, outcome.truth.var()))),
+    "bias": Metric("Bias", lambda outcome: float(outcome.errors.mean()), most=np.inf),
+    "rpd": Metric("RPD", lambda outcome: float(ratio(_spread(outcome), outcome.rmse)), most=np.inf),
 }
 
 
 def metrics_for(classes: int) -> dict[str, Metric]:
+    """The metrics of a model with so many classes; 0 for a measured target."""
     return CLASS_METRICS if classes else NUMBER_METRICS

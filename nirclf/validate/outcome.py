@@ -11,25 +11,29 @@ from nirclf.validate.measures import area_under_roc
 
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
+    """The quotient, or NaN where the divisor is not positive."""
     return np.asarray(above, float) / np.where(np.greater(below, 0), below, np.nan)
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The true and the predicted value of each row. A class is given by its number."""
+
     truth: Floats
     predicted: Floats
     probabilities: Floats  # (classes, rows); no classes for a measured target
 
     @cached_property
     def matrix(self) -> Indices:
-        """Rows are the truth."""
+        """The confusion matrix, whose rows are the truth."""
         classes = len(self.probabilities)
         cells = (self.truth * classes + self.predicted).astype(np.int64)
         return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
 
     @cached_property
     def indicators(self) -> Floats:
-        return 1.0 * (self.truth == np.arange(len(self.probabilities))[:, None])
+        """(classes, rows): 1 where the row is of the class, else 0."""
+        return (self.truth == np.arange(len(self.probabilities))[:, None]).astype(np.float64)
 
     @cached_property
     def by_class(self) -> dict[str, Floats]:
@@ -59,16 +63,20 @@ class Outcome:
 
     @property
     def accuracy(self) -> float:
+        """The share of rows given the right class."""
         return float(self.matrix.trace() / len(self.truth))
 
     @property
     def commonest(self) -> float:
+        """The share of rows in the commonest class."""
         return float(self.by_class["prevalence"].max())
 
     @property
     def errors(self) -> Floats:
+        """Predicted less true; for classes, 0 where the prediction is right."""
         return self.predicted - self.truth
 
     @property
     def rmse(self) -> float:
+        """The root of the mean squared error."""
         return float(np.sqrt(np.mean(self.errors**2)))

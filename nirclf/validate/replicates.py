@@ -2,20 +2,69 @@
 
 import numpy as np
 
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import ROUNDING, TINY, Floats, Indices
 
-_FEWEST_COLUMNS, _FEWEST_CLUSTERS = 10, 6
-_PROBES, _LARGEST_CLUSTER, _SKETCH = 300, 16, 64
-_GAP, _COMMON_SHARE, _FALSE_ALARMS = 2.5, 0.4, 0.01
+# With fewer continuous columns, two samples may well agree by chance.
+_FEWEST_COLUMNS = 10
+# So many evenly spaced rows, or up to twice as many, show whether a column is continuous.
+_SAMPLED_ROWS = 60
+# A column with this many values is no flag or rating scale.
+_CONTINUOUS_VALUES = 12
+# In a short table it is enough that this share of the rows differ, if it is more than a flag.
+_CONTINUOUS_SHARE = 0.25
+_MORE_THAN_A_FLAG = 3
+
+# Fewer clusters than this are the data's own structure, such as its classes.
+_FEWEST_CLUSTERS = 6
+# A sample is seldom scanned more often.
+_USUAL_SCANS = 16
+# How far down a row's neighbours the gap is sought.
+_MOST_NEIGHBOURS = 3 * _USUAL_SCANS
+# A larger cluster is a dense region, not one sample.
+_LARGEST_CLUSTER = 4 * _USUAL_SCANS
+# Repacking a sample changes its offset and slope, which are the two widest components.
 _SCATTER_COMPONENTS = 2
-_BLOCK_CELLS, _PROBED_PAIRS = 500_000, 20_000_000
+# So many random projections keep distances to about a tenth, far finer than the gap.
+_SKETCH_COLUMNS = 64
+
+# Other samples must be this many times as far as a row's own scans.
+_GAP = 2.5
+# Gaps are the rule if this share of the probed rows have one,
+_COMMON_SHARE = 0.4
+# and so many rows more, since a small table reaches the share by chance.
+_COMMON_MARGIN = 5
+# Where gaps are not the rule, the accepted chance of finding one among independent rows.
+_FALSE_ALARMS = 0.01
+# A radius is tried this far out to the next sample: inside the gap, and near its far side.
+_RADIUS_IN_GAP = 0.8
+# A radius that suits nearly as many rows as the best one does is as good.
+_NEARLY_BEST = 0.93
+# The radius stays within twice this quantile of the clusters' sizes, which ignores freak ones.
+_WIDE_CLUSTER_QUANTILE = 0.95
+
+# Enough probed rows to estimate a share to a few percent.
+_MOST_PROBES = 300
+# A tall table is probed at fewer rows, to bound the time,
+_PROBED_PAIRS = 20_000_000
+# but never so few that a share means nothing.
+_FEWEST_PROBES = 40
+# Work is done in blocks of about 4 MB, to bound the memory.
+_BLOCK_CELLS = 500_000
+# Linking fewer rows at a time would spend the time in Python.
+_FEWEST_LINKED_ROWS = 16
+# Linking more would compare many rows that are out of each other's reach.
+_MOST_LINKED_ROWS = 256
+# Folds a float's high bits into its low ones, which are zero in round numbers.
+_HASH_SHIFT = np.uint64(29)
 
 
 def continuous_columns(x: Floats, numeric: Indices) -> Indices:
-    """None unless there are many: in a narrow or discrete table equal rows are ordinary."""
-    sample = np.sort(x[:: max(1, len(x) // 60)][:120][:, numeric], axis=0)
+    """The continuous columns, if many: in a narrow or discrete table equal rows are ordinary."""
+    spaced = x[:: max(1, len(x) // _SAMPLED_ROWS)][: 2 * _SAMPLED_ROWS]
+    sample = np.sort(spaced[:, numeric], axis=0)
     distinct = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
-    columns = numeric[distinct >= min(12, max(3, len(sample) / 4))]
+    needed = min(_CONTINUOUS_VALUES, max(_MORE_THAN_A_FLAG, _CONTINUOUS_SHARE * len(sample)))
+    columns = numeric[distinct >= needed]
     return columns if len(columns) >= _FEWEST_COLUMNS else columns[:0]
 
 
@@ -25,8 +74,8 @@ def fingerprints(x: Floats) -> Indices:
     hashes = np.zeros(len(x), np.uint64)
     step = max(1, _BLOCK_CELLS // 2 // len(x))
     for start in range(0, x.shape[1], step):
-        bits = (x[:, start : start + step] + 0.0).view(np.uint64)
-        hashes += ((bits ^ (bits >> np.uint64(29))) * keys[start : start + step]).sum(axis=1)
+        bits = (x[:, start : start + step] + 0.0).view(np.uint64)  # adding 0 turns -0.0 into 0.0
+        hashes += ((bits ^ (bits >> _HASH_SHIFT)) * keys[start : start + step]).sum(axis=1)
     return hashes.view(np.int64)
 
 
@@ -41,12 +90,8 @@ def find_replicates(x: Floats, numeric: Indices, classes: int) -> Indices | None
         points = _sketch(x, first, columns)
         # Repacking a sample moves it along the main components, so look without them too.
         for view in (points, points[:, :-_SCATTER_COMPONENTS]):
-            radius = _copy_radius(view)
-            clusters = _link(view, radius) if radius else np.arange(0)
-            # A few large clusters are the data's own structure, such as its classes.
-            if len(np.unique(clusters)) >= max(_FEWEST_CLUSTERS, 2 * classes):
-                alone = np.bincount(clusters)[clusters] > 4 * _LARGEST_CLUSTER
-                clusters = np.where(alone, len(first) + np.arange(len(first)), clusters)
+            clusters = _near_copies(view, classes)
+            if clusters is not None:
                 groups = merge_groups(groups, clusters[copy_of])
     return groups if groups.max() + 1 < len(x) else None
 
@@ -64,18 +109,31 @@ def merge_groups(groups: Indices, others: Indices) -> Indices:
     return np.unique(groups, return_inverse=True)[1]
 
 
+def _near_copies(points: Floats, classes: int) -> Indices | None:
+    """A cluster for each point, or None if the points do not fall into many small ones."""
+    radius = _copy_radius(points)
+    if not radius:
+        return None
+    clusters = _link(points, radius)
+    if len(np.unique(clusters)) < max(_FEWEST_CLUSTERS, 2 * classes):
+        return None
+    too_large = np.bincount(clusters)[clusters] > _LARGEST_CLUSTER
+    unused_numbers = len(points) + np.arange(len(points))
+    return np.where(too_large, unused_numbers, clusters)
+
+
 def _sketch(x: Floats, rows: Indices, columns: Indices) -> Floats:
     """The standardised rows, in few columns that keep their distances; the widest comes last."""
     rng = np.random.default_rng(0)
-    points = np.zeros((len(rows), min(len(columns), _SKETCH)))
-    is_wide = len(columns) > _SKETCH
-    step = max(_SKETCH if is_wide else 1, _BLOCK_CELLS // len(x))
+    points = np.zeros((len(rows), min(len(columns), _SKETCH_COLUMNS)))
+    is_wide = len(columns) > _SKETCH_COLUMNS
+    step = max(_SKETCH_COLUMNS if is_wide else 1, _BLOCK_CELLS // len(x))
     for start in range(0, len(columns), step):
         block = x[:, columns[start : start + step]][rows]
         block = np.nan_to_num(block - np.nanmean(block, axis=0), copy=False)
-        block /= np.sqrt(np.einsum("ij,ij->j", block, block)) + 1e-300
+        block /= np.sqrt(np.einsum("ij,ij->j", block, block)) + TINY
         if is_wide:
-            points += block @ rng.standard_normal((block.shape[1], _SKETCH))
+            points += block @ rng.standard_normal((block.shape[1], _SKETCH_COLUMNS))
         else:
             points[:, start : start + step] = block
     axes = np.linalg.eigh(points.T @ points)[1]
@@ -91,35 +149,46 @@ def _squared_distances(some: Floats, others: Floats) -> Floats:
     return squares
 
 
+def _neighbour_distances(points: Floats) -> Floats:
+    """For a sample of the points, the distances to their nearest others, in rising order."""
+    wanted = max(_FEWEST_PROBES, min(_MOST_PROBES, _PROBED_PAIRS // len(points)))
+    probes = np.random.default_rng(0).permutation(len(points))[:wanted]
+    # The last neighbour that is kept; a point is its own neighbour number 0.
+    last = 1 + min(_MOST_NEIGHBOURS, len(points) // 4)
+    parts = min(len(probes), 1 + len(probes) * len(points) // _BLOCK_CELLS)
+    blocks = [
+        np.sort(np.partition(_squared_distances(points[part], points), last)[:, : last + 1])
+        for part in np.array_split(probes, parts)
+    ]
+    squares = np.concatenate(blocks)
+    return np.sqrt(np.maximum(squares[:, 1:], ROUNDING * squares[:, -1:].mean()))
+
+
 def _copy_radius(points: Floats) -> float:
     """A distance that parts a row's copies from all other rows; 0 if there is no such gap."""
-    probes = np.random.default_rng(0).permutation(len(points))[
-        : max(40, min(_PROBES, _PROBED_PAIRS // len(points)))
-    ]
-    most = min(3 * _LARGEST_CLUSTER, len(points) // 4)
-    parts = min(len(probes), 1 + len(probes) * len(points) // _BLOCK_CELLS)
-    nearest = np.concatenate([
-        np.sort(np.partition(_squared_distances(points[part], points), most + 1)[:, : most + 2])
-        for part in np.array_split(probes, parts)
-    ])  # fmt: skip
-    nearest = np.sqrt(np.maximum(nearest[:, 1:], 1e-12 * nearest[:, -1:].mean()))
+    nearest = _neighbour_distances(points)
+    probes = len(nearest)
     gaps = nearest[:, 1:] / nearest[:, :-1]
-    gaps[:, _LARGEST_CLUSTER:] **= 0.5  # a large cluster must stand out more
-    at = np.arange(len(probes)), gaps.argmax(axis=1)
-    gap, inner, outer = gaps[at], nearest[at], nearest[:, 1:][at]
+    gaps[:, _USUAL_SCANS:] **= 0.5  # a large cluster must stand out more
+    widest = np.arange(probes), gaps.argmax(axis=1)
+    gap, inner, outer = gaps[widest], nearest[widest], nearest[:, 1:][widest]
     # A gap must be either the rule or too wide for chance. In d dimensions, the second neighbour
     # is g times as far as the first with a chance of g^-d, and the median gives d.
     clustered = gap > _GAP
-    if clustered.sum() < _COMMON_SHARE * len(probes) + 5:
-        by_chance = np.median(gaps[:, 0]) ** np.log2(len(probes) / _FALSE_ALARMS)
+    if clustered.sum() < _COMMON_SHARE * probes + _COMMON_MARGIN:
+        by_chance = np.median(gaps[:, 0]) ** np.log2(probes / _FALSE_ALARMS)
         clustered &= (gap > by_chance) & (_GAP * inner < np.median(nearest[:, 0]))
     if not clustered.any():
         return 0.0
-    inner, outer = inner[clustered], outer[clustered]
-    # As wide as the gaps allow: joining two samples costs little, while parting one leaks.
-    candidates = 0.8 * outer
-    parted = ((inner < candidates[:, None]) & (candidates[:, None] < outer)).sum(axis=1)
-    return float(min(candidates[parted >= 0.93 * parted.max()].max(), 2 * np.quantile(inner, 0.95)))
+    return _radius_within(inner[clustered], outer[clustered])
+
+
+def _radius_within(inner: Floats, outer: Floats) -> float:
+    """As wide as these gaps allow: joining two samples costs little, while parting one leaks."""
+    candidates = _RADIUS_IN_GAP * outer
+    suited = ((inner < candidates[:, None]) & (candidates[:, None] < outer)).sum(axis=1)
+    widest = candidates[suited >= _NEARLY_BEST * suited.max()].max()
+    return float(min(widest, 2 * np.quantile(inner, _WIDE_CLUSTER_QUANTILE)))
 
 
 def _link(points: Floats, radius: float) -> Indices:
@@ -130,11 +199,12 @@ def _link(points: Floats, radius: float) -> Indices:
     along = points[:, -1]
     order = np.argsort(along)
     points, reach = points[order], np.searchsorted(along[order], along[order] + radius, "right")
-    step, pairs = max(16, min(256, _BLOCK_CELLS // len(points))), []
+    step = max(_FEWEST_LINKED_ROWS, min(_MOST_LINKED_ROWS, _BLOCK_CELLS // len(points)))
+    pairs = []
     for start in range(0, len(points), step):
         block = points[start : start + step]
         close = _squared_distances(block, points[start : reach[start + len(block) - 1]]) < radius**2
-        close &= close.sum(axis=1, keepdims=True) <= 4 * _LARGEST_CLUSTER
+        close &= close.sum(axis=1, keepdims=True) <= _LARGEST_CLUSTER
         pairs.append(order[start + np.argwhere(close)])
     edges = np.concatenate(pairs).T
     graph = coo_array((np.ones(edges.shape[1]), tuple(edges)), (len(points), len(points)))

@@ -9,16 +9,20 @@ import numpy as np
 from scipy import special
 
 from nirclf.errors import InputError
+from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote, suggestion
 from nirclf.support.values import COMPARISONS, Gate
 from nirclf.validate.metrics import Interval, metrics_for
 from nirclf.validate.outcome import Outcome
 from nirclf.validate.thresholds import Sweep
 
+# Tenths of probability, as calibration is customarily shown.
 _CALIBRATION_BINS = 10
 
 
 class CalibrationBin(NamedTuple):
+    """The rows with a probability from `low` to `high`: its mean, and how often it came true."""
+
     low: float
     high: float
     rows: int
@@ -28,22 +32,27 @@ class CalibrationBin(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorecard:
+    """The figures of one outcome, each computed when first asked for."""
+
     outcome: Outcome
 
     @cached_property
     def metrics(self) -> dict[str, float | Interval]:
+        """Every metric that applies, by name."""
         table = metrics_for(len(self.outcome.probabilities))
         return {name: metric.compute(self.outcome) for name, metric in table.items()}
 
     @cached_property
     def sweeps(self) -> dict[int, Sweep]:
         """Of the positive class, or of each class against the rest."""
-        shares, truths = self.outcome.probabilities, self.outcome.indicators
-        sweeps = {k: Sweep.of(shares[k], truths[k]) for k in range(len(shares) == 2, len(shares))}
+        probabilities, truths = self.outcome.probabilities, self.outcome.indicators
+        classes = [1] if len(probabilities) == 2 else range(len(probabilities))
+        sweeps = {k: Sweep.of(probabilities[k], truths[k]) for k in classes}
         return {k: sweep for k, sweep in sweeps.items() if sweep.is_defined}
 
     @property
     def sweep(self) -> Sweep | None:
+        """Of the positive class, if there are two classes and both are among the rows."""
         return self.sweeps.get(1) if len(self.outcome.probabilities) == 2 else None
 
     @cached_property
@@ -52,23 +61,27 @@ class Scorecard:
         outcome = self.outcome
         if not len(outcome.probabilities):
             return []
-        said, happened = outcome.probabilities[1], outcome.truth
-        if len(outcome.probabilities) > 2:
-            said, happened = outcome.probabilities.max(axis=0), 1.0 * (outcome.errors == 0)
+        if len(outcome.probabilities) == 2:
+            said, happened = outcome.probabilities[1], outcome.truth
+        else:
+            said = outcome.probabilities.max(axis=0)
+            happened = (outcome.errors == 0).astype(np.float64)
         bins = np.minimum(said * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
         return [
             CalibrationBin(
-                k / _CALIBRATION_BINS,
-                (k + 1) / _CALIBRATION_BINS,
-                int((bins == k).sum()),
-                float(said[bins == k].mean()),
-                float(happened[bins == k].mean()),
+                low=k / _CALIBRATION_BINS,
+                high=(k + 1) / _CALIBRATION_BINS,
+                rows=int((bins == k).sum()),
+                predicted=float(said[bins == k].mean()),
+                observed=float(happened[bins == k].mean()),
             )
             for k in np.unique(bins).tolist()
         ]
 
 
 class Verdict(NamedTuple):
+    """Whether a run passed a gate."""
+
     run: str
     gate: Gate
     value: float  # of an interval, the end that is worse for the gate
@@ -76,10 +89,13 @@ class Verdict(NamedTuple):
 
 
 def check_gates(gates: Sequence[Gate], classes: int) -> None:
+    """Refuse a gate on an unknown metric, or with a bound that the metric cannot reach."""
     known = metrics_for(classes)
     for gate in gates:
         if gate.metric not in known:
-            hint = suggestion(gate.metric, known) or f" It has {', '.join(known)}."
+            hint = suggestion(gate.metric, known)
+            if not hint:
+                hint = f" It has {', '.join(known)}."
             raise InputError(f"--require: this model has no metric {quote(gate.metric)}.{hint}")
         if gate.bound > known[gate.metric].most:
             raise InputError(
@@ -89,12 +105,15 @@ def check_gates(gates: Sequence[Gate], classes: int) -> None:
 
 
 def judge(run: str, scorecard: Scorecard, gate: Gate) -> Verdict:
+    """Hold a run's scorecard to a gate. An undefined figure fails."""
     ends = np.atleast_1d(scorecard.metrics[gate.metric])
-    value = float(ends[0 if gate.comparison.startswith(">") else -1])
+    value = float(ends[0] if gate.comparison.startswith(">") else ends[-1])
     return Verdict(run, gate, value, bool(COMPARISONS[gate.comparison](value, gate.bound)))
 
 
 class Comparison(NamedTuple):
+    """A paired test of two runs on the same rows."""
+
     first: str
     second: str
     test: str
@@ -106,12 +125,24 @@ class Comparison(NamedTuple):
 def compare(first: str, one: Outcome, second: str, other: Outcome) -> Comparison:
     """McNemar's exact test of the rows that only one gets right; for numbers, a paired t-test."""
     if len(one.probabilities):
-        gains = 1.0 * (one.errors == 0) - (other.errors == 0)
-        wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
-        p = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
-        return Comparison(first, second, "McNemar", wins, losses, p)
-    gains, p = other.errors**2 - one.errors**2, 1.0
-    if np.ptp(gains) > 0:
-        statistic = gains.mean() / gains.std(ddof=1) * np.sqrt(len(gains))
-        p = 2 * float(special.stdtr(len(gains) - 1, -abs(statistic)))
-    return Comparison(first, second, "paired t", int((gains > 0).sum()), int((gains < 0).sum()), p)
+        gains = (one.errors == 0).astype(np.float64) - (other.errors == 0)
+        test, p_value = "McNemar", _sign_test
+    else:
+        gains = other.errors**2 - one.errors**2
+        test, p_value = "paired t", _t_test
+    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
+    return Comparison(
+        first, second, test, first_better=wins, second_better=losses, p=p_value(gains)
+    )
+
+
+def _sign_test(gains: Floats) -> float:
+    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
+    return min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def _t_test(gains: Floats) -> float:
+    if not np.ptp(gains) > 0:
+        return 1.0
+    statistic = gains.mean() / gains.std(ddof=1) * np.sqrt(len(gains))
+    return 2 * float(special.stdtr(len(gains) - 1, -abs(statistic)))

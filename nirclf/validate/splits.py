@@ -9,14 +9,20 @@ import numpy as np
 from nirclf.errors import InputError
 from nirclf.support.arrays import Indices
 
+# Added before rounding down, since 0.29 * 100 falls just short of 29.
+_SLACK = 1e-9
+
 
 @dataclass(frozen=True)
 class Split:
+    """The rows that one fit is judged on. Its number seeds that fit's random draws."""
+
     number: int
     held_out: Indices
     given_train: Indices | None = None  # if not simply all the other rows
 
     def train(self, rows: int) -> Indices:
+        """The training rows, in a dataset of so many rows."""
         if self.given_train is not None:
             return self.given_train
         keep = np.ones(rows, bool)
@@ -25,6 +31,7 @@ class Split:
 
 
 def as_splits(held_out: Sequence[Indices]) -> list[Split]:
+    """Numbered splits that hold out these rows and train on all the others."""
     return [Split(number, rows) for number, rows in enumerate(held_out)]
 
 
@@ -47,37 +54,50 @@ class Sampler:
 
     def __init__(self, rows: int, strata: Indices | None, groups: Indices | None) -> None:
         strata = np.zeros(rows, np.int64) if strata is None else strata
+        # A unit is what is drawn: a group, or a row if there are no groups.
         self.unit_of = (
             np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         )
         self.sizes = np.bincount(self.unit_of)
-        rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
-        rarest = np.full(len(self.sizes), len(rarity))
-        np.minimum.at(rarest, self.unit_of, rarity[strata])
-        self.strata = [units for rank in rarity if len(units := np.flatnonzero(rarest == rank))]
+        size_ranks = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
+        rarest = np.full(len(self.sizes), len(size_ranks))
+        np.minimum.at(rarest, self.unit_of, size_ranks[strata])
+        units_by_stratum = (np.flatnonzero(rarest == rank) for rank in size_ranks)
+        self.strata = [units for units in units_by_stratum if len(units)]
 
     def hold_out(self, fraction: float, rng: np.random.Generator, keep: int = 1) -> Indices:
         """That share of the rows, rounded down, leaving each stratum at least `keep` groups."""
-        exact = fraction * np.array([self.sizes[units].sum() for units in self.strata])
-        quotas = np.floor(exact + 1e-9).astype(np.int64)
-        room = np.array([len(units) - keep for units in self.strata])
-        by_remainder = np.lexsort((rng.random(len(exact)), quotas - exact, quotas >= room))
-        quotas[by_remainder[: max(1, int(exact.sum() + 1e-9)) - quotas.sum()]] += 1
+        spare = np.array([len(units) - keep for units in self.strata])
+        quotas = self._quotas(fraction, spare, rng)
         held = np.zeros(len(self.sizes), bool)
-        for units, quota, most in zip(self.strata, quotas, room, strict=True):
+        for units, quota, most in zip(self.strata, quotas, spare, strict=True):
             order = rng.permutation(units)
+            # A group is taken if more than half of it fits the quota.
             midpoints = np.cumsum(self.sizes[order]) - self.sizes[order] / 2
-            wanted = max(int(quota > 0), int(np.searchsorted(midpoints, quota)))
+            wanted = max(1, int(np.searchsorted(midpoints, quota))) if quota > 0 else 0
             held[order[: max(0, min(wanted, most))]] = True
         return np.flatnonzero(held[self.unit_of])
 
+    def _quotas(self, fraction: float, spare: Indices, rng: np.random.Generator) -> Indices:
+        """How many rows each stratum should give."""
+        exact = fraction * np.array([self.sizes[units].sum() for units in self.strata])
+        quotas = np.floor(exact + _SLACK).astype(np.int64)
+        left_over = max(1, int(exact.sum() + _SLACK)) - quotas.sum()
+        # These go to strata with units to spare, by largest remainder and then by lot.
+        preference = np.lexsort((rng.random(len(exact)), quotas - exact, quotas >= spare))
+        quotas[preference[:left_over]] += 1
+        return quotas
+
     def random_splits(self, count: int, fraction: float, rng: np.random.Generator) -> list[Split]:
+        """Independent splits, each holding out that share of the rows."""
+        # 32 bits halve the memory that many splits of a tall table take.
         held_out = [self.hold_out(fraction, rng).astype(np.int32) for _ in range(count)]
         if not all(map(len, held_out)):
             raise InputError("There are too few rows or groups to hold any out for validation.")
         return as_splits(held_out)  # type: ignore[arg-type]
 
     def folds(self, count: int, repeats: int, rng: np.random.Generator) -> list[Split]:
+        """`count` folds that cover every row once, dealt afresh for each repeat."""
         if count > len(self.sizes):
             units = "rows" if len(self.sizes) == len(self.unit_of) else "groups"
             raise InputError(
@@ -87,15 +107,21 @@ class Sampler:
         return as_splits([np.flatnonzero(fold == k) for fold in dealt for k in range(count)])
 
     def _deal(self, count: int, rng: np.random.Generator) -> Indices:
-        fold = np.empty(len(self.sizes), np.int64)
+        """The fold of each unit."""
         shuffled = [rng.permutation(units) for units in self.strata]
-        if np.ptp(self.sizes) == 0:
-            fold[np.concatenate(shuffled)] = np.arange(len(fold)) % count
-            return fold
+        if np.ptp(self.sizes) > 0:
+            return self._deal_unequal(count, shuffled)
+        fold = np.empty(len(self.sizes), np.int64)
+        fold[np.concatenate(shuffled)] = np.arange(len(fold)) % count
+        return fold
+
+    def _deal_unequal(self, count: int, shuffled: list[Indices]) -> Indices:
+        """Each group joins the fold with the least of its stratum, the very large ones first."""
+        fold = np.empty(len(self.sizes), np.int64)
         totals = [0] * count
         for units in shuffled:
-            # Each group joins the fold with the least of its stratum, the very large ones first.
-            large = self.sizes[units] > self.sizes[units].sum() / (2 * count)
+            half_a_fold = self.sizes[units].sum() / (2 * count)
+            large = self.sizes[units] > half_a_fold
             lightest = sorted((0, totals[k], k) for k in range(count))
             for unit in units[np.argsort(~large, kind="stable")].tolist():
                 load, _, k = lightest[0]

@@ -1,11 +1,12 @@
 """What a two-class model does at every threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from nirclf.errors import InputError
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import ROUNDING, Floats
 from nirclf.support.values import Rule
 
 
@@ -14,11 +15,12 @@ class Sweep:
     """Counts of rows above each threshold, from the highest threshold down."""
 
     thresholds: Floats  # halfway between neighbouring probabilities
-    tp: Floats
-    fp: Floats
+    tp: Floats  # true positives
+    fp: Floats  # false positives
 
     @classmethod
     def of(cls, probability: Floats, y: Floats, weights: Floats | None = None) -> "Sweep":
+        """The sweep of these probabilities, where `y` is 1 for a positive row and else 0."""
         weights = np.ones(len(y)) if weights is None else weights
         values, rank = np.unique(-probability, return_inverse=True)
         tp, fp = (np.r_[0, np.bincount(rank, weights * side).cumsum()] for side in (y, 1 - y))
@@ -27,18 +29,27 @@ class Sweep:
 
     @property
     def is_defined(self) -> bool:
+        """Whether both classes are among the rows."""
         return bool(self.tp[-1] and self.fp[-1])
 
     @property
+    def missed(self) -> Floats:
+        """The false negatives."""
+        return self.tp[-1] - self.tp
+
+    @property
     def recall(self) -> Floats:
+        """The share of positive rows that are called positive."""
         return self.tp / self.tp[-1]
 
     @property
     def fallout(self) -> Floats:
+        """The share of negative rows that are called positive."""
         return self.fp / self.fp[-1]
 
     @property
     def precision(self) -> Floats:
+        """The share of rows called positive that are so; NaN where none is called."""
         called = self.tp + self.fp
         return np.divide(self.tp, called, out=np.full(len(called), np.nan), where=called > 0)
 
@@ -46,15 +57,39 @@ class Sweep:
         """The rule's best threshold; of equals, the nearest to one half."""
         if not self.is_defined:
             raise InputError(f"--threshold {rule} needs both classes among the validation rows.")
-        missed = self.tp[-1] - self.tp
-        if rule.name == "recall":
-            return float(self.thresholds[np.argmax(self.recall >= rule.numbers[0] - 1e-12)])
-        if rule.name == "balanced":
-            merit = self.recall * (1 - self.fallout)
-        elif rule.name == "cost":
-            merit = -(rule.numbers[0] * self.fp + rule.numbers[1] * missed)
-        else:
-            square = rule.numbers[0] ** 2 if rule.numbers else 1.0
-            merit = (1 + square) * self.tp / ((1 + square) * self.tp + square * missed + self.fp)
-        best = self.thresholds[merit >= merit.max() - 1e-12 * abs(merit.max())]
-        return float(best[np.abs(best - 0.5).argmin()])
+        return _RULES[rule.name](self, *rule.numbers)
+
+
+def _best(sweep: Sweep, merit: Floats) -> float:
+    equals = sweep.thresholds[merit >= merit.max() - ROUNDING * abs(merit.max())]
+    return float(equals[np.abs(equals - 0.5).argmin()])
+
+
+def _balanced(sweep: Sweep) -> float:
+    """The largest product of sensitivity and specificity."""
+    return _best(sweep, sweep.recall * (1 - sweep.fallout))
+
+
+def _f_score(sweep: Sweep, beta: float = 1.0) -> float:
+    """The largest F score, in which recall counts `beta` times as much as precision."""
+    hits = (1 + beta**2) * sweep.tp
+    return _best(sweep, hits / (hits + beta**2 * sweep.missed + sweep.fp))
+
+
+def _reaching_recall(sweep: Sweep, wanted: float) -> float:
+    """The highest threshold that reaches the recall."""
+    return float(sweep.thresholds[np.argmax(sweep.recall >= wanted - ROUNDING)])
+
+
+def _cheapest(sweep: Sweep, false_alarm_cost: float, miss_cost: float) -> float:
+    """The least total cost."""
+    return _best(sweep, -(false_alarm_cost * sweep.fp + miss_cost * sweep.missed))
+
+
+_RULES: dict[str, Callable[..., float]] = {
+    "balanced": _balanced,
+    "f1": _f_score,
+    "fbeta": _f_score,
+    "recall": _reaching_recall,
+    "cost": _cheapest,
+}

@@ -1,1 +1,1 @@
-"""One function for each command, from settings to a plain result."""
+"""The work of each command: from a specification to a plain record of what was found."""

@@ -1,169 +1,218 @@
 """`select-lambda` and `evaluate`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
 from nirclf.errors import InputError
-from nirclf.learners.glm import inference
 from nirclf.learners.glm.comparison import Trace, fit_with
-from nirclf.learners.glm.path import KKT_TOLERANCE, LambdaPath
-from nirclf.learners.grid import Ladder
-from nirclf.parallel.threads import Runner, one_blas_thread
-from nirclf.prepare.preparation import pretreat
-from nirclf.select.choose import Selection, held_out_responses, select_lambda
+from nirclf.learners.glm.inference import Inference, fit_unpenalised, infer
+from nirclf.learners.glm.learner import UNPENALISED, PenalizedGLM
+from nirclf.learners.glm.path import KKT_TOLERANCE
+from nirclf.learners.grid import Grid
+from nirclf.learners.links import ONE_AGAINST_ONE, ONE_AGAINST_REST
+from nirclf.model.member import Member
+from nirclf.options.fitting import ModelOptions
+from nirclf.options.specification import Specification
+from nirclf.parallel.threads import Runner, Shared, one_blas_thread
+from nirclf.select.choose import Selection, select_model
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote
-from nirclf.validate.folds import PathRequest, PreparedFit, prepare_fit
+from nirclf.support.values import Rule
+from nirclf.validate.folds import PreparedFit, prepare_fit
 from nirclf.validate.scorecard import compare
-from nirclf.workflows.fitting import Fitting, assemble, check_test, score_on
-from nirclf.workflows.results import Evaluation, Run
-from nirclf.workflows.study import Study
+from nirclf.workflows.assembly import assemble
+from nirclf.workflows.records import Evaluation, Run, score_on
+from nirclf.workflows.study import Study, study_to_fit
+from nirclf.workflows.tuning import Tuning
+from nirclf.workflows.vetting import check_test, vet
+
+_UNPENALISED_TOLERANCE = 1e-9  # with no lambda to be a share of, the KKT residual is absolute
 
 
-def evaluate(command: str, study: Study, runner: Runner) -> Evaluation:
-    settings = study.settings
-    penalties = ("none",) if settings.lambda_ == 0 else settings.penalty
-    if command == "select-lambda" and "none" in penalties:
+def select_lambda(spec: Specification, runner: Runner) -> Evaluation:
+    """Trace each learner's validation curve, with the test labels unread."""
+    if UNPENALISED.name in spec.model.penalty:
         raise InputError("--penalty none has no lambda to select; use evaluate.")
-    if "lda" in penalties and (settings.c or settings.solver != "auto" or settings.max_features):
-        raise InputError("--penalty lda takes none of --C, --solver and --max-features.")
-    if command == "evaluate":
-        check_test(study)
+    study = study_to_fit(spec, reads_test_labels=False)
+    return replace(evaluate_study(study, Tuning(spec, study.train, runner)), is_about_curves=True)
+
+
+def evaluate(spec: Specification, runner: Runner) -> Evaluation:
+    """Tune each learner, refit it, and score it on the test rows."""
+    study = study_to_fit(spec)
+    check_test(study, spec)
+    return evaluate_study(study, Tuning(spec, study.train, runner))
+
+
+def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
+    """The work of `evaluate`, on rows that are already in memory."""
+    spec = tuning.spec
+    penalties = (UNPENALISED.name,) if spec.model.lambda_ == 0 else spec.model.penalties
+    runs, notes = [], list(study.notes)
     with one_blas_thread():
-        study.warn_of_data("none" in penalties)
-        warned = len(study.warnings)
-        evaluator = _Evaluator(command, study, runner)
-        runs = [evaluator.run(penalty) for penalty in penalties]
-        if any(map(evaluator.is_blind, runs)):
-            del study.warnings[warned:]
-            study.notes.append(
-                "The error rate at 0.5 cannot tell the best lambda from the largest, which is no "
-                "basis for another threshold, so lambda is chosen by deviance."
+        warnings = vet(study, spec, is_unpenalised=UNPENALISED.name in penalties)
+        source = tuning.pretreated(spec.model.steps)
+        shared = tuning.runner.share(source)
+        for penalty in penalties:
+            fit = prepare_fit(source, tuning.model_spec(penalty))
+            fitted = _fit(tuning, shared, fit)
+            runs.append(_finish(study, tuning, shared, fit, fitted))
+            notes += fitted.notes
+            warnings += fitted.warnings
+        best = _best(tuning, shared, runs)
+    is_validated = any(run.selection for run in runs) or isinstance(spec.validation.threshold, Rule)
+    return Evaluation(
+        spec=spec,
+        train=study.train,
+        test=study.test,
+        runs=runs,
+        best=best,
+        scheme=tuning.scheme.description if is_validated else "",
+        comparisons=[
+            compare(
+                one.model.name, one.scorecard.outcome, other.model.name, other.scorecard.outcome
             )
-            study = replace(study, settings=replace(settings, measure="deviance"))
-            evaluator = _Evaluator(command, study, runner)
-            runs = [evaluator.run(penalty) for penalty in penalties]
-        best = evaluator.best(runs)
-    comparisons = [
-        compare(one.model.name, one.scorecard.outcome, other.model.name, other.scorecard.outcome)
-        for one, other in combinations(runs, 2)
-        if one.scorecard and other.scorecard
+            for one, other in combinations(runs, 2)
+            if one.scorecard and other.scorecard
+        ],
+        left_out=study.left_out,
+        notes=notes,
+        warnings=warnings,
+    )
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """One learner's final fit, and whatever came with it."""
+
+    member: Member
+    selection: Selection | None = None
+    inference: Inference | None = None
+    trace: Trace | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def _fit(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
+    options = tuning.spec.model
+    if not fit.spec.learner.is_penalised:
+        fitted = _fit_unpenalised(fit)
+    elif (lambda_ := _fixed_lambda(options, fit)) is not None:
+        fitted = _Fitted(Member.fitted_at(fit, lambda_))
+    else:
+        fitted = _select(tuning, shared, fit)
+    return fitted if options.solver == "auto" else _with_other_solver(tuning.spec, fit, fitted)
+
+
+def _finish(study: Study, tuning: Tuning, shared: Shared, fit: PreparedFit, fitted: _Fitted) -> Run:
+    member = fitted.member
+    threshold = tuning.threshold(
+        lambda: tuning.validation.held_out_responses(shared, fit.spec, member.tuning)
+    )
+    model = assemble(study, tuning.spec, [member], threshold)
+    return Run(
+        model=model,
+        selection=fitted.selection,
+        scorecard=score_on(study.test, model),
+        inference=fitted.inference,
+        trace=fitted.trace,
+    )
+
+
+def _best(tuning: Tuning, shared: Shared, runs: list[Run]) -> Run | None:
+    """The best on validation, unless lambda is fixed and there was none."""
+    if len(runs) == 1:
+        return runs[0]
+    if not any(run.selection for run in runs):
+        return None
+
+    def loss(run: Run) -> float:
+        if run.selection:
+            return float(run.selection.curve.loss[run.selection.index])
+        plan = tuning.model_spec(run.model.name), Grid.fixed(np.zeros(1))
+        (traced,) = tuning.validation.trace(f"Validating {run.model.name}", shared, [plan])
+        return float(traced.curve.loss[0])
+
+    return min(runs, key=loss)
+
+
+def _fixed_lambda(options: ModelOptions, fit: PreparedFit) -> float | None:
+    if options.c is None:
+        return options.lambda_
+    rows, weights = fit.design.rows, fit.design.weights
+    return 1 / (options.c * float(len(rows) if weights is None else weights[rows].sum()))
+
+
+def _given_lambdas(options: ModelOptions) -> Floats | None:
+    if grid := options.lambda_grid:
+        return (np.geomspace if grid.log else np.linspace)(grid.high, grid.low, grid.size)
+    return None if options.lambdas is None else np.array(options.lambdas)
+
+
+def _select(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
+    spec, lambdas = tuning.spec, _given_lambdas(tuning.spec.model)
+    selection = select_model(
+        tuning.validation,
+        shared,
+        fit,
+        values=lambdas,
+        rule=spec.validation.rule,
+        max_features=spec.model.max_features,
+        with_stability=spec.validation.stability,
+    )
+    warnings = []
+    if lambdas is not None and len(lambdas) > 1:
+        best = selection.indices["min"]
+        is_smallest = best == len(lambdas) - 1
+        # No lambda beyond one that keeps no column could be any different.
+        if is_smallest or (best == 0 and selection.nonzero[0]):
+            warnings.append(
+                f"The best {fit.spec.learner.name} lambda, {lambdas[best]:.4g}, is the "
+                f"{'smallest' if is_smallest else 'largest'} of the grid: a better one may lie "
+                "beyond that edge. Widen --lambda-grid, or leave it out."
+            )
+    return _Fitted(selection.member, selection, warnings=warnings)
+
+
+def _fit_unpenalised(fit: PreparedFit) -> _Fitted:
+    if fit.spec.link in (ONE_AGAINST_REST, ONE_AGAINST_ONE):
+        raise InputError("An unpenalised model of several classes needs --multiclass softmax.")
+    problem, names = UNPENALISED.standardized(fit.design), fit.preparation.names
+    path = fit_unpenalised(problem, names)
+    member = Member.of(fit, path, 0, tuning=0.0)
+    if fit.spec.balance != "none":
+        return _Fitted(member, notes=["Balancing voids the standard errors, so none are given."])
+    inference = infer(problem, path, names, fit.design.weights)
+    scale = "the log-odds" if fit.design.classes else "its effect"
+    warnings = [
+        f"{quote(name)} is clearly not linear in {scale}; try transforming it, or add its square."
+        for name in inference.curved
     ]
-    return evaluator.fitting.result(study, runs, best, comparisons)
+    return _Fitted(member, inference=inference, warnings=warnings)
 
 
-class _Evaluator:
-    def __init__(self, command: str, study: Study, runner: Runner) -> None:
-        self.study, self.settings = study, study.settings
-        self.fitting = Fitting(command, study.settings, study.train, runner)
-        self.source = pretreat(study.train, self.settings.pretreat, bool(self.settings.impute))
-        self.shared = runner.share(self.source)
-
-    def run(self, penalty: str) -> Run:
-        posed = prepare_fit(self.source, self.fitting.recipe(penalty))
-        lambda_ = 0.0 if penalty == "none" else self._fixed_lambda(posed)
-        selection = path = trace = inferred = None
-        if lambda_ is None:
-            selection = self._select(posed)
-            lambda_ = selection.member.lambda_
-        elif penalty == "none":
-            path, inferred = self._fit_unpenalised(posed)
-        if self.settings.solver != "auto":
-            (path, trace), inferred = self._fit_for_comparison(posed, lambda_), None
-        if path:
-            member = posed.member(path, 0)
-        else:
-            member = selection.member if selection else posed.refit(lambda_)
-        trial = PathRequest(posed.recipe, np.array([lambda_]))
-        threshold = self.fitting.threshold(
-            lambda: held_out_responses(self.fitting.validation, self.shared, trial)
+def _with_other_solver(spec: Specification, fit: PreparedFit, exact: _Fitted) -> _Fitted:
+    """The final fit done again by the solver that the user wants to compare."""
+    learner, options, lambda_ = fit.spec.learner, spec.model, exact.member.tuning
+    if not isinstance(learner, PenalizedGLM):
+        raise InputError(f"--solver cannot apply to {learner.name}, which has its own.")
+    path, trace = fit_with(
+        options.solver,
+        learner.standardized(fit.design),
+        lambda_,
+        options.iterations,
+        options.learning_rate,
+        spec.validation.seed,
+    )
+    warnings = list(exact.warnings)
+    if not trace.converged:
+        warnings.append(
+            f"{trace.solver} stopped after {trace.iterations:,} iterations at a KKT residual of "
+            f"{path.kkt[0]:.1e}, above the tolerance of "
+            f"{KKT_TOLERANCE if lambda_ else _UNPENALISED_TOLERANCE:g}; "
+            "--solver auto gives the exact fit."
         )
-        model = assemble(self.fitting.command, self.study, [member], threshold)
-        return Run(model, selection, score_on(self.study.test, model), inferred, trace)
-
-    def is_blind(self, run: Run) -> bool:
-        """With a rare class, the model that never calls it may have as low an error as any."""
-        by_default = self.settings.measure is None and self.settings.threshold != 0.5
-        return by_default and run.selection is not None and run.selection.indices["1se"] == 0
-
-    def best(self, runs: list[Run]) -> Run | None:
-        """The best on validation, unless lambda is fixed and there was none."""
-        if len(runs) == 1 or not any(run.selection for run in runs):
-            return runs[0] if len(runs) == 1 else None
-
-        def loss(run: Run) -> float:
-            if run.selection:
-                return float(run.selection.curve.loss[run.selection.index])
-            plan = self.fitting.recipe("none"), Ladder.fixed(np.zeros(1))
-            (traced,) = self.fitting.validation.trace("Validating none", self.shared, [plan])
-            return float(traced.curve.loss[0])
-
-        return min(runs, key=loss)
-
-    def _fixed_lambda(self, posed: PreparedFit) -> float | None:
-        if self.settings.c is None:
-            return self.settings.lambda_
-        rows, weights = posed.task.rows, posed.task.weights
-        return 1 / (self.settings.c * float(len(rows) if weights is None else weights[rows].sum()))
-
-    def _user_lambdas(self) -> Floats | None:
-        grid = self.settings.lambda_grid
-        return grid and (np.geomspace if grid.log else np.linspace)(grid.high, grid.low, grid.size)
-
-    def _select(self, posed: PreparedFit) -> Selection:
-        settings, lambdas = self.settings, self._user_lambdas()
-        selection = select_lambda(
-            self.fitting.validation,
-            self.shared,
-            posed,
-            lambdas,
-            settings.rule,
-            settings.max_features,
-            settings.stability,
-        )
-        best, last = selection.indices["min"], len(selection.nonzero) - 1
-        if lambdas is not None and last and (best == last or (best == 0 and selection.nonzero[0])):
-            self.study.warnings.append(
-                f"The best {posed.recipe.penalty} lambda, {lambdas[best]:.4g}, is the "
-                f"{'smallest' if best else 'largest'} of the grid: a better one may lie beyond "
-                "that edge. Widen --lambda-grid, or leave it out."
-            )
-        return selection
-
-    def _fit_unpenalised(self, posed: PreparedFit) -> tuple[LambdaPath, inference.Inference | None]:
-        if posed.recipe.link in ("ovr", "ovo"):
-            raise InputError("An unpenalised model of several classes needs --multiclass softmax.")
-        names = posed.preparation.names
-        path = inference.fit_unpenalised(posed.task, names)
-        if posed.recipe.balance != "none":
-            self.study.notes.append("Balancing voids the standard errors, so none are given.")
-            return path, None
-        inferred = inference.infer(posed.task, path, names)
-        scale = "the log-odds" if posed.task.classes else "its effect"
-        self.study.warnings.extend(
-            f"{quote(name)} is clearly not linear in {scale}; try transforming it, or add its "
-            "square."
-            for name in inferred.curved
-        )
-        return path, inferred
-
-    def _fit_for_comparison(self, posed: PreparedFit, lambda_: float) -> tuple[LambdaPath, Trace]:
-        settings = self.settings
-        path, trace = fit_with(
-            settings.solver,
-            posed.task.problem(),
-            lambda_,
-            settings.iterations,
-            settings.learning_rate,
-            settings.seed,
-        )
-        if not trace.converged:
-            self.study.warnings.append(
-                f"{trace.solver} stopped after {trace.iterations:,} iterations at a KKT residual "
-                f"of {path.kkt[0]:.1e}, above the tolerance of "
-                f"{KKT_TOLERANCE if lambda_ else 1e-9:g}; "
-                "--solver auto gives the exact fit."
-            )
-        return path, trace
+    member = Member.of(fit, path, 0, lambda_)
+    return replace(exact, member=member, inference=None, trace=trace, warnings=warnings)

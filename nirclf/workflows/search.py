@@ -6,166 +6,180 @@ import numpy as np
 
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
-from nirclf.model.model import Member, Model
-from nirclf.options.options import DEFAULTS, Settings
-from nirclf.options.resolve import command_line
+from nirclf.learners.links import IDENTITY, INDICATOR
+from nirclf.learners.pls import PLS
+from nirclf.model.member import Member
+from nirclf.model.model import Model
+from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, one_blas_thread
-from nirclf.prepare.preparation import Pretreated, pretreat
-from nirclf.select.choose import held_out_responses, select_lambda
-from nirclf.select.search import Branch, Candidate, default_branches, try_branches
+from nirclf.select.choose import Selection, select_model
+from nirclf.select.search import Branch, Candidate, Ranking, default_branches, rank_pipelines
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import listing
 from nirclf.support.values import Chain
-from nirclf.validate.folds import ModelSpec, PathRequest, prepare_fit
-from nirclf.validate.measures import MEASURES
+from nirclf.validate.folds import ModelSpec, prepare_fit
+from nirclf.validate.measures import BRIER
 from nirclf.validate.outcome import Outcome
 from nirclf.validate.scorecard import Scorecard, compare
-from nirclf.workflows.fitting import Fitting, assemble, check_test, score_on
-from nirclf.workflows.results import Evaluation, Run, SearchSummary
-from nirclf.workflows.study import OUTER_FOLDS, Study, sampler
+from nirclf.workflows.assembly import assemble
+from nirclf.workflows.records import Evaluation, Run, SearchSummary, outcome_of, score_on
+from nirclf.workflows.splitting import Stream, sampler
+from nirclf.workflows.study import Study, study_to_fit
+from nirclf.workflows.tuning import Tuning
+from nirclf.workflows.vetting import check_test, vet
 
-_AVERAGED = 10
-_ONE_UNIT = 1000  # columns whose spreads differ by more than this are in different units
+_MOST_AVERAGED = 10  # averaging steadies a choice among near-equal pipelines; more adds poor ones
+_ONE_UNIT = 1000  # columns whose ranges differ by more than this factor are in different units
+_SET_BY_EACH_ROW = ("penalty", "l1_ratio", "standardize", "pretreat", "pipelines", "top", "nested")
 
 
 @dataclass(frozen=True)
 class _Winner:
-    ranked: list[Candidate]
-    baselines: list[Candidate]
-    skipped: dict[str, str]
+    ranking: Ranking
     members: list[Member]
     threshold: float
 
 
-def search(study: Study, runner: Runner) -> Evaluation:
-    settings, train = study.settings, study.train
-    check_test(study)
-    fitting = Fitting("search", settings, train, runner)
-    with one_blas_thread():
-        study.warn_of_data(is_unpenalised=False)
-        winner = _find_winner(fitting)
-        model = assemble("search", study, winner.members, winner.threshold)
-        selection = None
-        if len(winner.members) == 1:
-            source, recipe = _source(fitting, winner.ranked[0]), winner.ranked[0].recipe
-            selection = select_lambda(
-                fitting.validation, runner.share(source), prepare_fit(source, recipe)
-            )
-        pls = Model(train.columns, train.target, (_refit(fitting, winner.baselines[0]),))
-        nested = _nested_estimate(fitting) if settings.nested else None
-    run, baseline = (
-        Run(model, selection, score_on(study.test, model)),
-        Run(pls, None, score_on(study.test, pls)),
-    )
+def search(spec: Specification, runner: Runner) -> Evaluation:
+    """Rank pipelines, average the best, and score that beside a tuned PLS."""
+    study = study_to_fit(spec)
+    check_test(study, spec)
+    return search_study(study, spec, runner)
 
-    if not train.is_spectral and not _given_chains(settings):
-        study.notes.append("The columns do not look like spectra, so no pre-treatment was tried.")
-    if winner.skipped:
-        study.notes.append(
-            f"Skipped {listing(winner.skipped)}: {next(iter(winner.skipped.values()))}"
-        )
+
+def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluation:
+    """The work of `search`, on rows that are already in memory."""
+    train = study.train
+    tuning = Tuning(spec, train, runner, prefers_folds=True, usual_measure=BRIER)
+    with one_blas_thread():
+        warnings = vet(study, spec)
+        winner = _find_winner(tuning)
+        ranking = winner.ranking
+        model = assemble(study, spec, winner.members, winner.threshold)
+        selection = _selection(tuning, ranking.candidates[0]) if model.only_member else None
+        pls = Model(train.columns, train.target, (_refit(tuning, ranking.baselines[0]),))
+        nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
+    run = Run(model=model, selection=selection, scorecard=score_on(study.test, model))
+    baseline = Run(model=pls, scorecard=score_on(study.test, pls))
     comparisons = []
     if run.scorecard and baseline.scorecard:
         comparisons.append(
-            compare(model.name, run.scorecard.outcome, "pls", baseline.scorecard.outcome)
+            compare(model.name, run.scorecard.outcome, pls.name, baseline.scorecard.outcome)
         )
-    summary = SearchSummary(
-        winner.ranked,
-        _shared_command(fitting),
-        baseline,
-        winner.baselines[0].validation ** 0.5,
-        nested,
+    return Evaluation(
+        spec=spec,
+        train=train,
+        test=study.test,
+        runs=[run],
+        best=run,
+        scheme=tuning.scheme.description,
+        comparisons=comparisons,
+        left_out=study.left_out,
+        notes=study.notes + _notes(tuning, ranking),
+        warnings=warnings,
+        search=SearchSummary(
+            ranked=ranking.candidates,
+            command=_shared_command(tuning),
+            baseline=baseline,
+            rmsecv=ranking.baselines[0].validation ** 0.5,
+            nested=nested,
+        ),
     )
-    return replace(fitting.result(study, [run], run, comparisons), search=summary)
 
 
-def _recipes(fitting: Fitting) -> list[ModelSpec]:
-    settings, train = fitting.settings, fitting.train
-    penalties = settings.penalty
-    if "penalty" not in settings.given:
-        with_lda = bool(train.target.classes) and not settings.unpenalized
-        penalties = ("l1", "l2", "lda") if with_lda else ("l1", "l2")
-    if "none" in penalties:
+def _notes(tuning: Tuning, ranking: Ranking) -> list[str]:
+    notes = []
+    if not tuning.train.is_spectral and not _given_chains(tuning.spec):
+        notes.append("The columns do not look like spectra, so no pre-treatment was tried.")
+    if ranking.skipped:
+        notes.append(f"Skipped {listing(ranking.skipped)}: {next(iter(ranking.skipped.values()))}")
+    return notes
+
+
+def _model_specs(tuning: Tuning) -> tuple[list[ModelSpec], list[ModelSpec]]:
+    """The models to try after each pre-treatment, and the baselines."""
+    options, has_classes = tuning.spec.model, bool(tuning.train.target.classes)
+    usual = ("l1", "l2", "lda") if has_classes and not options.unpenalized else ("l1", "l2")
+    specs = [tuning.model_spec(penalty) for penalty in options.penalty or usual]
+    if not all(spec.learner.is_penalised for spec in specs):
         raise InputError("search needs a penalty to tune; use evaluate for --penalty none.")
-    scalings = [settings.standardize]
-    if "standardize" not in settings.given and _shares_a_unit(train):
+    scalings = [options.scales_columns]
+    if options.standardize is None and _shares_a_unit(tuning.train):
         scalings.append(False)
-    recipes = [fitting.recipe(penalty) for penalty in penalties]
-    link = "indicator" if train.target.classes else "identity"
-    recipes.append(
-        replace(recipes[0], penalty="pls", link=link, l1_ratio=0.0, unpenalized=frozenset())
+    link = INDICATOR if has_classes else IDENTITY
+    baseline = replace(specs[0], learner=PLS, link=link, unpenalized=frozenset())
+    return (
+        [replace(spec, standardize=scaled) for spec in specs for scaled in scalings],
+        [replace(baseline, standardize=scaled) for scaled in scalings],
     )
-    return [replace(recipe, standardize=scaled) for recipe in recipes for scaled in scalings]
 
 
 def _shares_a_unit(train: Dataset) -> bool:
     ranges = np.fmax.reduce(train.x) - np.fmin.reduce(train.x)
-    return train.is_spectral or bool(
-        np.nanmax(ranges) <= _ONE_UNIT * ranges[ranges > 0].min(initial=np.inf)
+    narrowest = ranges[ranges > 0].min(initial=np.inf)
+    return train.is_spectral or bool(np.nanmax(ranges) <= _ONE_UNIT * narrowest)
+
+
+def _given_chains(spec: Specification) -> tuple[Chain, ...]:
+    return spec.search.pipelines if spec.model.pretreat is None else (spec.model.pretreat,)
+
+
+def _find_winner(tuning: Tuning) -> _Winner:
+    spec, (specs, baselines) = tuning.spec, _model_specs(tuning)
+    given = [Branch(chain, specs, baselines) for chain in _given_chains(spec)]
+    ranking = rank_pipelines(
+        tuning.validation,
+        tuning.train,
+        given or default_branches(tuning.train, specs, baselines),
+        impute=bool(spec.data.impute),
+        may_skip=not given,
     )
-
-
-def _given_chains(settings: Settings) -> tuple[Chain, ...]:
-    return (settings.pretreat,) if "pretreat" in settings.given else settings.pipelines
-
-
-def _find_winner(fitting: Fitting) -> _Winner:
-    settings, train, recipes = fitting.settings, fitting.train, _recipes(fitting)
-    chains = _given_chains(settings)
-    branches = [Branch(steps, recipes) for steps in chains] or default_branches(train, recipes)
-    by_rmsecv = replace(
-        fitting.validation, measure=MEASURES["brier" if train.target.classes else "mse"]
-    )
-    ranked, baselines, skipped = try_branches(
-        fitting.validation,
-        by_rmsecv,
-        train,
-        branches,
-        bool(settings.impute),
-        not chains,
-    )
-    chosen = ranked[: settings.top or min(_AVERAGED, (len(ranked) + 1) // 2)]
-    members = [replace(_refit(fitting, candidate), weight=1 / len(chosen)) for candidate in chosen]
+    better_half = (len(ranking.candidates) + 1) // 2
+    chosen = ranking.candidates[: spec.search.top or min(_MOST_AVERAGED, better_half)]
+    members = [replace(_refit(tuning, candidate), weight=1 / len(chosen)) for candidate in chosen]
 
     def held_out(candidate: Candidate) -> Floats:
-        source = fitting.runner.share(_source(fitting, candidate))
-        return held_out_responses(
-            fitting.validation, source, PathRequest(candidate.recipe, np.array([candidate.lambda_]))
-        )
+        source = tuning.runner.share(tuning.pretreated(candidate.chain))
+        return tuning.validation.held_out_responses(source, candidate.spec, candidate.tuning)
 
-    threshold = fitting.threshold(lambda: np.mean([held_out(one) for one in chosen], axis=0))
-    return _Winner(ranked, baselines, skipped, members, threshold)
+    threshold = tuning.threshold(lambda: np.mean([held_out(one) for one in chosen], axis=0))
+    return _Winner(ranking, members, threshold)
 
 
-def _source(fitting: Fitting, candidate: Candidate) -> Pretreated:
-    return pretreat(fitting.train, candidate.chain, bool(fitting.settings.impute))
+def _refit(tuning: Tuning, candidate: Candidate) -> Member:
+    fit = prepare_fit(tuning.pretreated(candidate.chain), candidate.spec)
+    return Member.fitted_at(fit, candidate.tuning)
 
 
-def _refit(fitting: Fitting, candidate: Candidate) -> Member:
-    return prepare_fit(_source(fitting, candidate), candidate.recipe).refit(candidate.lambda_)
+def _selection(tuning: Tuning, candidate: Candidate) -> Selection:
+    """A lone winner's curve and path, as `evaluate` would give them."""
+    source = tuning.pretreated(candidate.chain)
+    fit = prepare_fit(source, candidate.spec)
+    return select_model(tuning.validation, tuning.runner.share(source), fit)
 
 
-def _nested_estimate(fitting: Fitting) -> Scorecard:
+def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
     """Score each training row by a whole search that never saw it."""
-    settings, train = fitting.settings, fitting.train
-    rng, outcomes = np.random.default_rng([settings.seed, OUTER_FOLDS]), []
-    for fold in sampler(train, settings.stratify).folds(settings.nested or 0, 1, rng):
-        winner = _find_winner(replace(fitting, train=train.take(fold.train(len(train)))))
+    options, train, outcomes = tuning.spec.validation, tuning.train, []
+    rng = Stream.OUTER_FOLDS.generator(options.seed)
+    for fold in sampler(train, options.stratify).folds(folds, 1, rng):
+        winner = _find_winner(replace(tuning, train=train.take(fold.train(len(train)))))
         model = Model(train.columns, train.target, tuple(winner.members), winner.threshold)
-        outcomes.append(model.outcome(train.take(fold.held_out)))
-    pooled = (
-        np.concatenate([getattr(one, name) for one in outcomes], axis=-1)
-        for name in ("truth", "predicted", "probabilities")
+        unseen = train.take(fold.held_out)
+        outcomes.append(outcome_of(unseen, model.judge(unseen)))
+    return Scorecard(
+        Outcome(
+            np.concatenate([one.truth for one in outcomes]),
+            np.concatenate([one.predicted for one in outcomes]),
+            np.hstack([one.probabilities for one in outcomes]),
+        )
     )
-    return Scorecard(Outcome(*pooled))
 
 
-def _shared_command(fitting: Fitting) -> str:
+def _shared_command(tuning: Tuning) -> str:
     """An `evaluate` command that draws the same folds and uses the same measure."""
-    settings = fitting.settings
-    own = ("penalty", "l1_ratio", "standardize", "pretreat", "pipelines", "top", "nested")
-    same = replace(settings, **{name: getattr(DEFAULTS, name) for name in own})
-    same = replace(same, given=settings.given - set(own))
-    if not (settings.splits or settings.val_fraction or settings.splits_file or settings.repeats):
-        same = replace(same, folds=len(fitting.splits[0]))
-    return command_line("evaluate", replace(same, measure=fitting.validation.measure.name))
+    spec = tuning.spec
+    pinned: dict[str, object] = {"measure": tuning.validation.measure.name}
+    if not any(map(spec.departs, ("splits", "val_fraction", "splits_file", "repeats"))):
+        pinned["folds"] = len(tuning.scheme.splits)
+    return spec.invocation.changed("evaluate", _SET_BY_EACH_ROW, **pinned).command_line

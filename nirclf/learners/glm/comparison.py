@@ -1,19 +1,26 @@
 """Other solvers for the same objective, to teach and to compare. None is certified."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from nirclf.errors import InputError
-from nirclf.learners.glm.kernels.state import BINOMIAL, GAUSSIAN
-from nirclf.learners.glm.path import LambdaPath, StandardizedProblem
-from nirclf.learners.glm.solve import Solution, audit, fitted_means
+from nirclf.learners.glm.lambda_path import LambdaPath
+from nirclf.learners.glm.path import StandardizedProblem
+from nirclf.learners.glm.solve import Plan, Solution, audit
 from nirclf.support.arrays import Floats
+
+_DIVERGED = 1e6  # times the first loss: past any passing rise, and well short of overflow
 
 
 @dataclass(frozen=True)
 class Trace:
+    """How a solver fared."""
+
     solver: str
     iterations: int
     converged: bool
@@ -21,81 +28,95 @@ class Trace:
     losses: Floats | None = None  # the objective before each step of gd
 
 
+class _Request(NamedTuple):
+    plan: Plan  # of one lambda
+    iterations: int
+    rate: float | None
+    seed: int
+
+
+class _Outcome(NamedTuple):
+    beta: Floats  # (outputs, columns) on the standardised scale, the intercept last
+    iterations: int
+    rate: float | None = None
+    losses: Floats | None = None
+
+
 def fit_with(
     solver: str,
-    posed: StandardizedProblem,
+    problem: StandardizedProblem,
     lambda_: float,
     iterations: int,
     rate: float | None,
     seed: int,
 ) -> tuple[LambdaPath, Trace]:
-    lambdas, losses = np.array([lambda_]), None
-    plan = posed.plan(lambdas)
-    if solver == "gd":
-        penalty = plan.l2[0] * posed.problem.ridge
-        rate = rate or _safe_rate(posed, plan.l2[0])
-        beta, losses = _gradient_descent(posed, penalty, rate, iterations, plan.aim[0])
-        taken = len(losses) - 1
-    else:
-        beta, taken = _scikit_learn(solver, posed, lambda_, iterations, plan.aim[0], seed)
-    violation = audit(posed.problem, posed.family, plan, beta[None], (beta @ posed.problem.z)[None])
-    path = posed.unscale(lambdas, Solution(np.arange(beta.shape[1]), beta[None], violation))
-    return path, Trace(solver, taken, bool(violation[0] <= plan.limit[0]), rate, losses)
+    """Fit one lambda with one of `SOLVERS`, and measure how near it came to the optimum."""
+    lambdas = np.array([lambda_])
+    plan = problem.plan(lambdas)
+    outcome = SOLVERS[solver](problem, _Request(plan, iterations, rate, seed))
+    beta = outcome.beta[None]
+    scores = (outcome.beta @ problem.problem.z)[None]
+    violations = audit(problem.problem, problem.family, plan, beta, scores)
+    path = problem.unscale(lambdas, Solution(np.arange(beta.shape[-1]), beta, violations))
+    return path, Trace(
+        solver=solver,
+        iterations=outcome.iterations,
+        converged=bool(violations[0] <= plan.limit[0]),
+        learning_rate=outcome.rate,
+        losses=outcome.losses,
+    )
 
 
-def _gradient_descent(
-    posed: StandardizedProblem, penalty: Floats, rate: float, iterations: int, tolerance: float
-) -> tuple[Floats, Floats]:
-    z, y, weights = posed.problem.z, posed.problem.y, posed.problem.weights
-    beta, losses = np.zeros((len(y), len(z))), []
+def _gradient_descent(standardized: StandardizedProblem, request: _Request) -> _Outcome:
+    """Steps of one fixed rate from zero, for a ridge penalty or none."""
+    family, plan = standardized.family, request.plan
+    z, y, weights = standardized.problem.z, standardized.problem.y, standardized.problem.weights
+    penalty = plan.l2[0] * standardized.problem.ridge
+    rate = _safe_rate(standardized, plan.l2[0]) if request.rate is None else request.rate
+    beta = np.zeros((len(y), len(z)))
+    losses = []
     while True:
         scores = beta @ z
-        losses.append(
-            weights @ _row_losses(posed.family, scores, y) + (penalty * beta**2).sum() / 2
-        )
-        if not losses[-1] < 1e6 * (1 + losses[0]):
+        losses.append(weights @ family.row_losses(scores, y) + (penalty * beta**2).sum() / 2)
+        if not losses[-1] < _DIVERGED * (1 + losses[0]):
             raise InputError(f"Gradient descent diverges at --learning-rate {rate:g}; lower it.")
-        errors = fitted_means(posed.family, scores) - y
-        gradient = (weights * errors) @ z.T + penalty * beta
-        if np.abs(gradient).max() <= tolerance or len(losses) > iterations:
-            return beta, posed.y_scale**2 * np.array(losses)
+        gradient = (weights * (family.mean(scores) - y)) @ z.T + penalty * beta
+        steps = len(losses) - 1
+        if np.abs(gradient).max() <= plan.aim[0] or steps >= request.iterations:
+            return _Outcome(beta, steps, rate, standardized.target.scale**2 * np.array(losses))
         beta -= rate * gradient
 
 
-def _row_losses(family: int, scores: Floats, y: Floats) -> Floats:
-    if family == GAUSSIAN:
-        return (scores[0] - y[0]) ** 2 / 2
-    total = np.logaddexp(0, scores[0]) if family == BINOMIAL else np.logaddexp.reduce(scores)
-    return total - (y * scores).sum(axis=0)
-
-
-def _safe_rate(posed: StandardizedProblem, ridge: float) -> float:
+def _safe_rate(standardized: StandardizedProblem, ridge: float) -> float:
     """One over the largest curvature that the objective can have."""
-    weighted = posed.problem.z * np.sqrt(posed.problem.weights)
+    weighted = standardized.problem.z * np.sqrt(standardized.problem.weights)
     gram = weighted @ weighted.T if len(weighted) < weighted.shape[1] else weighted.T @ weighted
-    variance = {GAUSSIAN: 1.0, BINOMIAL: 0.25}.get(posed.family, 0.5)
-    return float(1 / (variance * np.linalg.eigvalsh(gram)[-1] + ridge))
+    return float(1 / (standardized.family.curvature_bound * np.linalg.eigvalsh(gram)[-1] + ridge))
 
 
-def _scikit_learn(
-    solver: str,
-    posed: StandardizedProblem,
-    lambda_: float,
-    iterations: int,
-    tolerance: float,
-    seed: int,
-) -> tuple[Floats, int]:
+def _scikit_learn(solver: str, standardized: StandardizedProblem, request: _Request) -> _Outcome:
+    """One of `LogisticRegression`'s solvers, for classes only."""
     from sklearn.linear_model import LogisticRegression
 
-    z, y, weights = posed.problem.z, posed.problem.y, posed.problem.weights
+    z, y, weights = standardized.problem.z, standardized.problem.y, standardized.problem.weights
+    lambda_ = request.plan.lambdas[0]
     estimator = LogisticRegression(
         C=1 / (len(weights) * lambda_) if lambda_ else np.inf,
-        l1_ratio=posed.l1_ratio if lambda_ else 0.0,
+        l1_ratio=standardized.l1_ratio if lambda_ else 0.0,
         solver=solver,
-        tol=tolerance,
-        max_iter=iterations,
-        random_state=seed,
+        tol=request.plan.aim[0],
+        max_iter=request.iterations,
+        random_state=request.seed,
     )
+    labels = standardized.family.class_indicators(y).argmax(axis=0)
     with warnings.catch_warnings(action="ignore"):  # the KKT residual says it better
-        estimator.fit(z[:-1].T, y[0] if len(y) == 1 else y.argmax(axis=0), len(weights) * weights)
-    return np.column_stack([estimator.coef_, estimator.intercept_]), int(estimator.n_iter_.max())
+        estimator.fit(z[:-1].T, labels, len(weights) * weights)
+    beta = np.column_stack([estimator.coef_, estimator.intercept_])
+    return _Outcome(beta, int(estimator.n_iter_.max()))
+
+
+SOLVERS: dict[str, Callable[[StandardizedProblem, _Request], _Outcome]] = {
+    "gd": _gradient_descent,
+    "lbfgs": partial(_scikit_learn, "lbfgs"),
+    "saga": partial(_scikit_learn, "saga"),
+}

@@ -1,78 +1,43 @@
 """Certified lambda paths, with glmnet's objective and scale."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from nirclf.errors import CertificationError, InputError
-from nirclf.learners.glm.kernels.standardize import standardize
-from nirclf.learners.glm.kernels.state import BINOMIAL, GAUSSIAN, MULTINOMIAL, Problem
-from nirclf.learners.glm.solve import Plan, Solution, fitted_means, solve
-from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.learners.glm.families import Family
+from nirclf.learners.glm.kernels.state import Problem
+from nirclf.learners.glm.lambda_path import LambdaPath
+from nirclf.learners.glm.solve import KKT_TOLERANCE, Plan, Solution, solve
+from nirclf.support.arrays import Floats, Indices
 
-KKT_TOLERANCE = 1e-6
-_FAMILIES = {"gaussian": GAUSSIAN, "binomial": BINOMIAL, "multinomial": MULTINOMIAL}
+__all__ = ["KKT_TOLERANCE", "StandardizedProblem"]
 
-
-@dataclass(frozen=True)
-class LambdaPath:
-    """Fits at a sequence of lambdas, largest first, on the scale of the input."""
-
-    lambdas: Floats
-    kkt: Floats  # the KKT residual as a share of lambda; at lambda 0, the residual itself
-    offsets: Floats  # (lambdas, outputs)
-    slopes: Floats  # (lambdas, outputs, len(columns))
-    columns: Indices  # those that any lambda uses
-    width: int
-    # The fitted rows' scores and mean squared error, if already known.
-    fitted: Floats | None = None
-    mse: Floats | None = None
-
-    @property
-    def intercepts(self) -> Floats:
-        return self.offsets[:, 0] if self.offsets.shape[1] == 1 else self.offsets
-
-    @cached_property
-    def coefficients(self) -> Floats:
-        dense = self.dense()
-        return dense[:, 0] if dense.shape[1] == 1 else dense
-
-    def dense(self) -> Floats:
-        """The coefficients of every column: (lambdas, outputs, width)."""
-        if len(self.columns) == self.width:
-            return self.slopes
-        dense = np.zeros((*self.offsets.shape, self.width))
-        dense[:, :, self.columns] = self.slopes
-        return dense
-
-    def support(self) -> Flags:
-        """Which of `columns` each lambda keeps."""
-        return np.logical_or.reduce(self.slopes != 0, axis=1)
-
-    def narrow(self, x: Floats) -> Floats:
-        return x if len(self.columns) == self.width else x[:, self.columns]
-
-    def scores(self, narrowed: Floats, part: slice = slice(None)) -> Floats:
-        """The linear predictors at these lambdas: (lambdas, outputs, rows)."""
-        offsets = self.offsets[part]
-        scores = self.slopes[part].reshape(offsets.size, len(self.columns)) @ narrowed.T
-        scores += offsets.reshape(-1, 1)
-        return scores.reshape(*offsets.shape, len(narrowed))
+_MIN_L1_RATIO = 1e-3  # ridge has no lambda that empties the model, so glmnet starts from this one's
+_NO_GRADIENT = 1e-9  # of the longest column: what an unpenalised fit's own tolerance can leave
+_RESIDUAL_FLOOR = 1e-12  # on the target's scale: a share of a tiny lambda is out of reach
+_STANDARDIZED_FLOOR = 1e-14  # rounding in a gradient allows no less, whatever the target's scale
+_UNPENALISED_SLACK = 1e3  # with no penalty to steady it, a fit may end this far above the floor
+_AIM_MARGIN = 0.9  # leaves room for the rounding of going back to the input's scale
+_MIN_AIM = 1e-15  # a few roundings of a number near 1
+_WIDEST_STEP = 0.5  # from one lambda to the next; further, and the warm start is a poor one
+_STEPPING_STONE_SLACK = 1e4  # a fit that only starts the next needs 1% of lambda, no more
+_CANCELLATION = 1e4  # terms this much larger than the target cost the intercept four digits
 
 
 class StandardizedProblem:
     """Some rows of a table, standardised and ready to be fitted at any lambdas.
 
-    `y` holds numbers, or class codes from 0; `classes` is their count.
+    `y` holds numbers, or class codes from 0; `classes` is their count. `y` and `weights` have a
+    value for every row of `x`. The attribute `rows` leaves out those of weight 0.
     """
 
     def __init__(
         self,
         x: Floats,
         y: Floats,
-        family: str,
+        family: Family,
         l1_ratio: float,
         *,
         rows: Indices | None = None,
@@ -81,57 +46,37 @@ class StandardizedProblem:
         unpenalized: Indices | None = None,
         scale: bool = True,
     ) -> None:
-        rows = np.arange(len(x)) if rows is None else rows.astype(np.int64)
-        if weights is None:
-            weights = np.full(len(rows), 1 / len(rows))
-        else:
-            rows = rows[weights[rows] > 0]
-            if not len(rows):
-                raise InputError("Every training row of a split has a weight of 0.")
-            weights = weights[rows] / weights[rows].sum()
-        self.family, self.l1_ratio = _FAMILIES[family], l1_ratio
+        from nirclf.learners.glm.kernels.standardize import standardize  # loads numba
 
-        width = x.shape[1]
-        z, moments = standardize(x, rows, weights, scale)
+        self.x = x
+        self.family = family
+        self.l1_ratio = l1_ratio
+        rows = np.arange(len(x)) if rows is None else rows.astype(np.int64)
+        self.rows, weights = _weighted_rows(rows, weights)
+
+        z, moments = standardize(x, self.rows, weights, scale)
         if not np.isfinite(moments).all():
             raise InputError("The features hold missing, infinite or extremely large values.")
         self.centres, self.scales, norms = moments
-
-        shares = np.ones(width + 1)
-        shares[-1] = 0
-        if unpenalized is not None:
-            shares[unpenalized] = 0
-            shares *= width / max(1.0, shares.sum())
-        self.shares = shares
-
-        targets = self._encode_target(y[rows], weights, classes)
+        self.penalty_factors = _penalty_factors(x.shape[1], unpenalized)
+        self.target = family.encode(y[self.rows], weights, classes)
         self.problem = Problem(
-            z, targets, weights, l1_ratio * shares, (1 - l1_ratio) * shares, norms
+            z=z,
+            y=self.target.values,
+            weights=weights,
+            lasso=l1_ratio * self.penalty_factors,
+            ridge=(1 - l1_ratio) * self.penalty_factors,
+            norms=norms,
         )
-
-    def _encode_target(self, y: Floats, weights: Floats, classes: int) -> Floats:
-        self.y_centre, self.y_scale = 0.0, 1.0
-        if self.family == GAUSSIAN:
-            self.y_centre = float(y[0] + weights @ (y - y[0]))
-            self.y_scale = math.sqrt(weights @ (y - self.y_centre) ** 2) or 1.0
-            return (y[None] - self.y_centre) / self.y_scale
-        targets = (y == np.arange(classes)[:, None]).astype(np.float64)
-        if not targets.any(axis=1).all():
-            raise InputError("Every class needs a row among those that a model is fitted on.")
-        return targets[1:] if self.family == BINOMIAL else targets
 
     @cached_property
     def _null_model(self) -> Floats:
         """The fit that uses no penalised column."""
-        problem = self.problem
-        start = np.zeros((len(problem.y), len(problem.z)))
-        means = problem.y @ problem.weights
-        if self.family != GAUSSIAN:
-            rest = (1 - problem.y) @ problem.weights if self.family == BINOMIAL else 1.0
-            start[:, -1] = np.log(means / rest)
-        free = np.flatnonzero(self.shares == 0)
+        z, y, weights, lasso, ridge, norms = self.problem
+        start = np.zeros((len(y), len(z)))
+        start[:, -1] = self.family.null_intercepts(y, weights)
+        free = np.flatnonzero(self.penalty_factors == 0)
         if len(free) > 1:
-            z, y, weights, lasso, ridge, norms = problem
             reduced = Problem(z[free], y, weights, lasso[free], ridge[free], norms[free])
             fit = solve(reduced, self.family, self.plan(np.zeros(1)), start[:, free])
             start[:, free[fit.columns]] = fit.beta[0]
@@ -140,43 +85,53 @@ class StandardizedProblem:
     @cached_property
     def lambda_max(self) -> float:
         """The smallest lambda that keeps no penalised column; for ridge, glmnet's stand-in."""
-        problem, free = self.problem, self.shares == 0
-        means = fitted_means(self.family, self._null_model[:, free] @ problem.z[free])
+        problem = self.problem
+        free = self.penalty_factors == 0
+        means = self.family.mean(self._null_model[:, free] @ problem.z[free])
         gradient = ((means - problem.y) * problem.weights) @ problem.z.T
         steepest = float(np.abs(gradient[:, ~free]).max(initial=0.0))
-        if free.sum() > 1 and steepest < 1e-9 * problem.norms.max():
+        if free.sum() > 1 and steepest < _NO_GRADIENT * problem.norms.max():
             return 0.0  # the unpenalised columns leave nothing to explain
-        return self.y_scale * steepest / (max(1.0, self.shares.max()) * max(self.l1_ratio, 1e-3))
+        l1_weight = max(1.0, self.penalty_factors.max()) * max(self.l1_ratio, _MIN_L1_RATIO)
+        return self.target.scale * steepest / l1_weight
 
     def plan(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> Plan:
-        scaled = lambdas / self.y_scale
-        floor = max(1e-12 / max(1.0, self.y_scale), 1e-14)
-        limit = np.where(lambdas > 0, np.maximum(KKT_TOLERANCE * scaled, floor), 1e3 * floor)
+        """These lambdas and their tolerances, on the standardised scale."""
+        scaled = lambdas / self.target.scale
+        floor = max(_RESIDUAL_FLOOR / max(1.0, self.target.scale), _STANDARDIZED_FLOOR)
+        limits = np.maximum(KKT_TOLERANCE * scaled, floor)
         # A share of a very large lambda would leave the intercept loose.
-        target = np.where(lambdas > 0, 0.9 * aim * np.minimum(scaled, 1.0), floor).clip(1e-15)
-        return Plan(scaled, scaled, scaled, target, limit)
+        aims = _AIM_MARGIN * aim * np.minimum(scaled, 1.0)
+        return Plan(
+            lambdas=scaled,
+            l1=scaled,
+            l2=scaled,
+            aim=np.where(lambdas > 0, aims, floor).clip(_MIN_AIM),
+            limit=np.where(lambdas > 0, limits, _UNPENALISED_SLACK * floor),
+        )
 
     def fit(self, lambdas: Floats, aim: float = KKT_TOLERANCE) -> LambdaPath:
         """Fit these lambdas, which descend; `aim` may ask for more than the certified accuracy."""
         stones = self._stepping_stones(lambdas)
-        is_plain = not len(stones) and (lambdas[1:] < lambdas[:-1]).all()
-        visited = lambdas if is_plain else np.unique(np.concatenate([lambdas, stones]))[::-1]
+        if not len(stones) and (lambdas[1:] < lambdas[:-1]).all():
+            return self.unscale(lambdas, self._solve(lambdas, self.plan(lambdas, aim)))
+        visited = np.unique(np.concatenate([lambdas, stones]))[::-1]
         plan = self.plan(visited, aim)
-        if len(stones):
-            passing = ~np.isin(visited, lambdas)
-            plan.aim[passing] = plan.limit[passing] = 1e4 * plan.limit[passing]
+        passing = ~np.isin(visited, lambdas)
+        plan.aim[passing] = plan.limit[passing] = _STEPPING_STONE_SLACK * plan.limit[passing]
+        asked = np.searchsorted(-visited, -lambdas)
+        return self.unscale(lambdas, self._solve(visited, plan).take(asked))
+
+    def _solve(self, lambdas: Floats, plan: Plan) -> Solution:
+        """Carry out the plan for these lambdas, and refuse any fit that is not certified."""
         solution = solve(self.problem, self.family, plan, self._null_model)
         certified = solution.violations <= plan.limit
         if not certified.all():
             raise CertificationError(
-                f"The fit at lambda {visited[certified.argmin()]:.6g} did not reach a KKT residual "
+                f"The fit at lambda {lambdas[certified.argmin()]:.6g} did not reach a KKT residual "
                 f"of {KKT_TOLERANCE:g} of lambda. Try a larger lambda."
             )
-        if not is_plain:
-            asked = np.searchsorted(-visited, -lambdas)
-            parts = (None if part is None else part[asked] for part in solution[1:])
-            solution = Solution._make([solution.columns, *parts])
-        return self.unscale(lambdas, solution)
+        return solution
 
     def _stepping_stones(self, lambdas: Floats) -> Floats:
         """Lambdas to pass through roughly, so that no active set is sought from far away."""
@@ -184,25 +139,55 @@ class StandardizedProblem:
             return np.empty(0)
         top = self.lambda_max
         stops = np.concatenate([[top], lambdas[(lambdas > 0) & (lambdas < top)]])
-        gaps = np.flatnonzero(stops[1:] < 0.5 * stops[:-1])
-        stones = [
-            np.geomspace(high, low, 2 + int(math.log2(high) - math.log2(low)))[1:-1]
-            for high, low in zip(stops[gaps], stops[gaps + 1], strict=True)
-        ]
-        return np.concatenate([np.empty(0), *stones])
+        gaps = np.flatnonzero(stops[1:] < _WIDEST_STEP * stops[:-1])
+        stones = [np.empty(0)]
+        for high, low in zip(stops[gaps], stops[gaps + 1], strict=True):
+            halvings = int(math.log2(high) - math.log2(low))
+            stones.append(np.geomspace(high, low, halvings + 2)[1:-1])
+        return np.concatenate(stones)
 
     def unscale(self, lambdas: Floats, solution: Solution) -> LambdaPath:
+        """Express a solution of the standardised problem on the scale of the input."""
+        y_scale = self.target.scale
         columns = solution.columns[:-1]
-        slopes = solution.beta[:, :, :-1] * (self.y_scale / self.scales[columns])
-        offsets = self.y_centre + self.y_scale * solution.beta[:, :, -1]
-        flat, centres = slopes.reshape(offsets.size, len(columns)), self.centres[columns]
+        slopes = solution.beta[:, :, :-1] * (y_scale / self.scales[columns])
+        intercepts = self.target.centre + y_scale * solution.beta[:, :, -1]
+        flat = slopes.reshape(intercepts.size, len(columns))
+        centres = self.centres[columns]
         # Near-duplicate columns can have huge coefficients that cancel, in the intercept too.
-        if np.abs(flat[-1]) @ np.abs(centres) > 1e4 * self.y_scale:
+        if np.abs(flat[-1]) @ np.abs(centres) > _CANCELLATION * y_scale:
             centres = centres.astype(np.longdouble)
-        offsets -= (flat @ centres).reshape(offsets.shape)
-        if self.family == MULTINOMIAL:
-            offsets -= offsets.mean(axis=1, keepdims=True)
-        kkt = self.y_scale * solution.violations / np.where(lambdas > 0, lambdas, 1.0)
-        fitted = solution.scores if self.family != GAUSSIAN else None
-        mse = None if solution.mse is None else self.y_scale**2 * solution.mse
-        return LambdaPath(lambdas, kkt, offsets, slopes, columns, len(self.shares) - 1, fitted, mse)
+        intercepts -= (flat @ centres).reshape(intercepts.shape)
+        if self.family.is_shift_invariant:
+            intercepts -= intercepts.mean(axis=1, keepdims=True)
+        return LambdaPath(
+            lambdas=lambdas,
+            kkt=y_scale * solution.violations / np.where(lambdas > 0, lambdas, 1.0),
+            intercepts=intercepts,
+            slopes=slopes,
+            columns=columns,
+            width=self.x.shape[1],
+            # A least-squares solution's scores are those of the standardised target.
+            training_scores=None if self.family.is_least_squares else solution.scores,
+            training_mse=None if solution.mse is None else y_scale**2 * solution.mse,
+        )
+
+
+def _weighted_rows(rows: Indices, weights: Floats | None) -> tuple[Indices, Floats]:
+    """The rows that have a weight, and their weights scaled to a sum of 1."""
+    if weights is None:
+        return rows, np.full(len(rows), 1 / len(rows))
+    rows = rows[weights[rows] > 0]
+    if not len(rows):
+        raise InputError("Every training row of a split has a weight of 0.")
+    return rows, weights[rows] / weights[rows].sum()
+
+
+def _penalty_factors(width: int, unpenalized: Indices | None) -> Floats:
+    """One for each column and then the intercept. As in glmnet, they sum to the width."""
+    factors = np.ones(width + 1)
+    factors[-1] = 0
+    if unpenalized is not None:
+        factors[unpenalized] = 0
+        factors *= width / max(1.0, factors.sum())
+    return factors

@@ -3,20 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from nirclf.learners.glm.kernels.newton import solve_path
-from nirclf.learners.glm.kernels.state import (
-    BINOMIAL,
-    GAUSSIAN,
-    STATUS,
-    Problem,
-    aligned,
-    allocate,
-    with_padding,
-)
-from nirclf.learners.links import sigmoid, softmax
+from nirclf.learners.glm.families import Family
+from nirclf.learners.glm.kernels.state import STATUS, TINY, Problem, aligned, allocate, with_padding
 from nirclf.support.arrays import Floats, Indices
+
+KKT_TOLERANCE = 1e-6  # the certificate: no fit's KKT residual is a larger share of its lambda
+_TALL = 4  # rows for each column, from which forming the Gram matrix pays
+_WIDE = 1.2  # penalised columns for each row, from which rotating to the rows' span pays
+_JITTER = 4e-16  # of the trace: two roundings, enough to factor a singular Gram matrix
 
 
 class Plan(NamedTuple):
@@ -28,38 +23,49 @@ class Plan(NamedTuple):
     aim: Floats
     limit: Floats
 
+    def only(self, index: int) -> "Plan":
+        """The plan of one lambda."""
+        return Plan._make(values[index : index + 1] for values in self)
+
 
 class Solution(NamedTuple):
+    """The fits at each lambda of a plan, on the standardised scale."""
+
     columns: Indices  # those that any lambda uses; the intercept is the last
     beta: Floats  # (lambdas, outputs, len(columns))
-    violations: Floats
+    violations: Floats  # each lambda's KKT residual
     # Of the fitted rows, where they come as a by-product.
     scores: Floats | None = None
     mse: Floats | None = None
 
+    def take(self, positions: Indices) -> "Solution":
+        """The fits at these positions among the lambdas."""
+        return Solution(
+            columns=self.columns,
+            beta=self.beta[positions],
+            violations=self.violations[positions],
+            scores=None if self.scores is None else self.scores[positions],
+            mse=None if self.mse is None else self.mse[positions],
+        )
 
-def solve(problem: Problem, family: int, plan: Plan, start: Floats) -> Solution:
+
+def solve(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:
+    """Fit each lambda of the plan, beginning at the coefficients `start`."""
     columns, rows = problem.z.shape
-    if family == GAUSSIAN and rows > 4 * columns:
+    if family.is_least_squares and rows > _TALL * columns:
         small = _compress_rows(problem)
         solution = _solve_directly(small, family, plan, start)
         residuals = solution.beta[:, 0] @ small.z[solution.columns] - small.y
         return solution._replace(mse=np.einsum("lr,lr->l", residuals, residuals))
-    if not problem.lasso.any() and plan.l2.all() and np.count_nonzero(problem.ridge) > 1.2 * rows:
+    is_ridge = not problem.lasso.any() and plan.l2.all()
+    if is_ridge and np.count_nonzero(problem.ridge) > _WIDE * rows:
         return _solve_in_row_space(problem, family, plan, start)
     return _solve_directly(problem, family, plan, start)
 
 
-def fitted_means(family: int, scores: Floats) -> Floats:
-    """For scores of shape (..., outputs, rows)."""
-    if family == GAUSSIAN:
-        return scores
-    return sigmoid(scores) if family == BINOMIAL else softmax(scores)
-
-
-def audit(problem: Problem, family: int, plan: Plan, beta: Floats, scores: Floats) -> Floats:
+def audit(problem: Problem, family: Family, plan: Plan, beta: Floats, scores: Floats) -> Floats:
     """The KKT residual of each set of coefficients, over every column at once."""
-    residuals = (fitted_means(family, scores) - problem.y) * problem.weights
+    residuals = (family.mean(scores) - problem.y) * problem.weights
     slope = (residuals.reshape(-1, len(problem.weights)) @ problem.z.T).reshape(beta.shape)
     slope += plan.l2[:, None, None] * problem.ridge * beta
     if problem.lasso.any():
@@ -68,13 +74,17 @@ def audit(problem: Problem, family: int, plan: Plan, beta: Floats, scores: Float
     return np.abs(slope, out=slope).max(axis=(1, 2))
 
 
-def _solve_directly(problem: Problem, family: int, plan: Plan, start: Floats) -> Solution:
+def _solve_directly(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:
+    """Run the compiled solver on the problem as it stands."""
+    from nirclf.learners.glm.kernels.newton import solve_path  # loads numba
+
     count = len(plan.lambdas)
     status = np.zeros(1, STATUS)[0]
-    status["family"] = family
-    solved, violations = np.zeros((count, start.size)), np.full(count, np.inf)
+    status["family"] = family.kernel_code
+    solved = np.zeros((count, start.size))
+    violations = np.full(count, np.inf)
     used = np.zeros(len(problem.z), bool)
-    used[-1] = True
+    used[-1] = True  # the intercept
     problem = problem._replace(z=with_padding(problem.z))
     solve_path(problem, *allocate(problem, start), status, np.array(plan), solved, used, violations)
     beta = solved.reshape(count, *start.shape)
@@ -84,6 +94,7 @@ def _solve_directly(problem: Problem, family: int, plan: Plan, start: Floats) ->
 def _with_columns(
     columns: Floats, y: Floats, weights: Floats, lasso: Floats, ridge: Floats
 ) -> Problem:
+    """A problem on these columns, copied into the kernels' layout."""
     z = aligned(*columns.shape)
     z[:] = columns
     return Problem(z, y, weights, lasso, ridge, np.sqrt(np.einsum("ji,ji->j", z, z)))
@@ -96,6 +107,7 @@ def _compress_rows(problem: Problem) -> Problem:
     gram = weights[0] * (z @ z.T) if is_even else (z * weights) @ z.T
     cross = z @ (weights * y[0])
     gram = np.block([[gram, cross[:, None]], [cross, weights @ y[0] ** 2]])
+    # At unit length, a short column is as accurate in the root as a long one.
     lengths = np.sqrt(gram.diagonal())
     units = np.where(lengths > 0, lengths, 1.0)
     values, vectors = np.linalg.eigh(gram / np.outer(units, units))
@@ -105,15 +117,17 @@ def _compress_rows(problem: Problem) -> Problem:
     )
 
 
-def _solve_in_row_space(problem: Problem, family: int, plan: Plan, start: Floats) -> Solution:
+def _solve_in_row_space(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:
     """Ridge coefficients lie in the span of the rows, and the penalty ignores rotations."""
+    from scipy.linalg import solve_triangular
+
     z, rows = problem.z, len(problem.weights)
     free = np.flatnonzero(problem.ridge == 0)
-    penalised = z[:-1] if len(free) == 1 else z[problem.ridge > 0]
-    kernel = penalised.T @ penalised
-    # Centring makes the kernel singular. The jitter's effect is caught by the audit below.
-    jittered = kernel.copy()
-    jittered.flat[:: rows + 1] += 4e-16 * kernel.trace() + 1e-300
+    penalised = z[:-1] if len(free) == 1 else z[problem.ridge > 0]  # a slice saves a copy
+    gram = penalised.T @ penalised
+    # Centring makes this matrix singular. The jitter's effect is caught by the audit.
+    jittered = gram.copy()
+    jittered.flat[:: rows + 1] += _JITTER * gram.trace() + TINY
     try:
         root = np.linalg.cholesky(jittered).T
     except np.linalg.LinAlgError:
@@ -123,19 +137,24 @@ def _solve_in_row_space(problem: Problem, family: int, plan: Plan, start: Floats
         np.vstack([root, z[free]]), problem.y, problem.weights, np.zeros_like(ridge), ridge
     )
     rotated_start = np.c_[np.zeros((len(start), rows)), start[:, free]]
+    # Rotating back can enlarge the worst residual, so aim lower.
     small = _solve_directly(rotated, family, plan._replace(aim=plan.aim / 2), rotated_start)
-    if len(small.columns) < len(ridge):
+    if len(small.columns) < len(ridge):  # not even the first lambda was solved
         return _solve_directly(problem, family, plan, start)
 
     rotated_beta = small.beta[:, :, :rows].reshape(-1, rows)
     dual = solve_triangular(root, rotated_beta.T, check_finite=False)
     beta = (dual.T @ z.T).reshape(len(plan.lambdas), *start.shape)
     beta[:, :, free] = small.beta[:, :, rows:]
-    scores = (dual.T @ kernel).reshape(len(beta), *problem.y.shape) + beta[:, :, free] @ z[free]
+    scores = (dual.T @ gram).reshape(len(beta), *problem.y.shape) + beta[:, :, free] @ z[free]
+    return _polish(problem, family, plan, beta, scores)
+
+
+def _polish(problem: Problem, family: Family, plan: Plan, beta: Floats, scores: Floats) -> Solution:
+    """Audit fits that were found in another space, and finish those that fall short in this."""
     violations = audit(problem, family, plan, beta, scores)
-    failed = np.flatnonzero(~(violations <= np.minimum(plan.limit, 1e-6 * plan.lambdas)))
-    for index in failed:
-        alone = Plan(*np.array(plan)[:, index : index + 1])
-        polished = _solve_directly(problem, family, alone, beta[index])
+    passed = violations <= np.minimum(plan.limit, KKT_TOLERANCE * plan.lambdas)
+    for index in np.flatnonzero(~passed).tolist():
+        polished = _solve_directly(problem, family, plan.only(index), beta[index])
         beta[index], violations[index] = polished.beta[0], polished.violations[0]
-    return Solution(np.arange(len(z)), beta, violations, None if len(failed) else scores)
+    return Solution(np.arange(len(problem.z)), beta, violations, scores if passed.all() else None)

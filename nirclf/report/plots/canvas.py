@@ -11,13 +11,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nirclf.data.dataset import Columns
-from nirclf.report.blocks import Series, printable
+from nirclf.data.columns import Columns
+from nirclf.report.screens.blocks import Series
+from nirclf.report.text import printable
 from nirclf.support.arrays import Floats
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#666666")
 BLUE, ORANGE, *_, GREY = PALETTE
+MANY_POINTS = 2000  # beyond this, points of the usual size would hide each other
 _STYLE: Any = {
     "text.parse_math": False,  # a label like $x$ is text
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
@@ -31,12 +33,15 @@ _STYLE: Any = {
 
 
 class Picture(NamedTuple):
+    """A plot that is drawn only when its file is wanted."""
+
     name: str
     title: str
     draw: Callable[[Axes], None]
 
 
 def render(picture: Picture) -> bytes:
+    """The picture as a PNG."""
     # The font lacks some scripts; a box in a label is no reason to warn.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         figure = Figure((6.6, 4.2), dpi=130, layout="constrained")
@@ -50,6 +55,7 @@ def render(picture: Picture) -> bytes:
 
 
 def short(text: str, most: int = 28) -> str:
+    """A user's text, cut to fit a label."""
     text = printable(text)
     return text if len(text) <= most else text[: most - 3] + "..."
 
@@ -65,7 +71,8 @@ def legend(axes: Axes, handles: Sequence[Any], labels: Iterable[str]) -> None:
 
 
 def scatter(axes: Axes, series: Sequence[Series]) -> None:
-    many = sum(len(one.x) for one in series) > 2000
+    """Points, with a marker and a colour for each series."""
+    many = sum(len(one.x) for one in series) > MANY_POINTS
     handles = [
         axes.plot(
             one.x,
@@ -91,16 +98,12 @@ def log_axis(axes: Axes) -> None:
 
 def channel_axis(columns: Columns) -> tuple[Floats, str]:
     """Where each channel lies, and the axis's label."""
-    if columns.wavelengths is None:
+    axis = columns.axis
+    if axis is None:
         return np.arange(1.0, len(columns.channels) + 1), "Channel"
-    quantity = (
-        "Wavenumber"
-        if "cm" in columns.unit
-        else "Wavelength"
-        if columns.unit
-        else "Wavelength or wavenumber"
-    )
-    return columns.wavelengths, quantity + f" ({columns.unit})" * bool(columns.unit)
+    if not axis.unit:
+        return axis.positions, "Wavelength or wavenumber"
+    return axis.positions, f"{'Wavenumber' if 'cm' in axis.unit else 'Wavelength'} ({axis.unit})"
 
 
 def with_gaps(values: Floats, columns: Columns) -> Floats:

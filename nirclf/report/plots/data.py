@@ -8,19 +8,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from nirclf.data.dataset import Dataset, Target
+from nirclf.data.dataset import Dataset
+from nirclf.data.target import Target
 from nirclf.model.domain import Domain
-from nirclf.report.describe import MAP_TITLES, by_class, class_members
 from nirclf.report.plots.canvas import PALETTE, Picture, channel_axis, legend, scatter, with_gaps
+from nirclf.report.screens.data import MAP_TITLES, by_class
+from nirclf.report.tables.data import class_members
 from nirclf.support.arrays import Floats
 
 if TYPE_CHECKING:
     from nirclf.workflows.explore import Inspection, Maps
 
-_SPECTRA_A_CLASS = 40
+_SPECTRA_A_CLASS = 40  # enough to show its spread; more would only hide the other classes
 
 
 def inspection_pictures(inspection: "Inspection") -> Iterator[Picture]:
+    """The spectra, and the first two principal components."""
     train, space = inspection.study.train, inspection.study.checks.space
     if train.has_channels:
         yield Picture(
@@ -31,11 +34,12 @@ def inspection_pictures(inspection: "Inspection") -> Iterator[Picture]:
 
 
 def map_pictures(maps: "Maps") -> Iterator[Picture]:
+    """Each t-SNE map."""
     for name, points in maps.points.items():
         draw = partial(
             _points, points, maps.y[: len(points)], maps.study.train.target, ("t-SNE 1", "t-SNE 2")
         )
-        yield Picture(f"tsne-{name}", f"t-SNE of {MAP_TITLES[name].lower()}", draw)
+        yield Picture(f"tsne-{name}", MAP_TITLES[name], draw)
 
 
 def _points(points: Floats, y: Floats, target: Target, names: tuple[str, str], axes: Axes) -> None:

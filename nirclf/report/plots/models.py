@@ -1,219 +1,136 @@
-"""Pictures of a model and of how it was chosen."""
+"""Pictures of a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from nirclf.data.dataset import Dataset
-from nirclf.model.model import Member, Model
-from nirclf.report.blocks import penalty_title
-from nirclf.report.describe import by_class
+from nirclf.model.member import Member
+from nirclf.model.model import Model
 from nirclf.report.plots import canvas
-from nirclf.report.plots.canvas import BLUE, GREY, ORANGE, PALETTE, Picture, legend, short
-from nirclf.support.arrays import Floats
+from nirclf.report.plots.canvas import GREY, PALETTE, Picture, legend, short
+from nirclf.report.screens.data import by_class
+from nirclf.report.screens.model import after_steps
+from nirclf.report.tables.model import MemberTables, ModelTables
+from nirclf.support.arrays import Floats, Indices
 
-if TYPE_CHECKING:
-    from nirclf.select.choose import Selection
-    from nirclf.select.stability import Stability
-    from nirclf.workflows.results import Run
-
-_MOST_BARS, _MOST_PATHS, _NAMED_PATHS = 25, 150, 6
-
-
-def fitting_pictures(run: "Run", train: Dataset) -> Iterator[Picture]:
-    title, selection = penalty_title(run.model.name), run.selection
-    if selection:
-        yield Picture("curve", f"{title}: validation curve", partial(_curve, selection))
-        yield Picture("paths", f"{title}: coefficient paths", partial(_paths, selection))
-    yield from model_pictures(run.model, train)
-    if selection and selection.stability:
-        yield Picture(
-            "stability",
-            f"{title}: selection over the splits",
-            partial(_stability, selection.member, selection.stability),
-        )
-    if run.trace and run.trace.losses is not None:
-        yield Picture("loss", "Gradient descent", partial(_losses, run.trace.losses))
+_MOST_BARS = 25  # whose names can still be read
+_FEWEST_ALONG_AN_AXIS = 8  # channels; fewer are clearer as bars
+_MANY_LINES = 100  # beyond this, thick lines would merge
+_BOUNDARY_POINTS = 300  # along each side: about one for every two pixels
 
 
-def model_pictures(model: Model, rows: Dataset | None) -> Iterator[Picture]:
-    member = model.members[0]
-    which = "Best member" if len(model.members) > 1 else penalty_title(model.name)
-    treated = f" after {member.pretreat}" * bool(member.preparation.treatments)
-    yield Picture(
-        "coefficients", f"{which}: coefficients{treated}", partial(_coefficients, model, rows)
-    )
-    if (
-        model.classes
-        and len(model.columns.names) == len(model.columns.numeric) == 2
-        and not treated
-    ):
-        at = f" at a threshold of {model.threshold:.3g}" * (len(model.classes) == 2)
+def model_pictures(tables: ModelTables, rows: Dataset | None) -> Iterator[Picture]:
+    """The coefficients of its best linear member, and the boundary of a model of two columns."""
+    model = tables.model
+    best = next((one for one in tables.members if one.member.linear), None)
+    if best:
+        which = model.title if model.only_member else "Best member"
+        title = f"{which}: coefficients{after_steps(best.member)}"
+        yield Picture("coefficients", title, partial(_coefficients, best, model, rows))
+    has_two_columns = len(model.columns.names) == len(model.columns.numeric) == 2
+    if model.classes and has_two_columns and not any(map(after_steps, model.members)):
+        at = f" at a threshold of {model.threshold:.3g}" if len(model.classes) == 2 else ""
         yield Picture("boundary", f"Decision boundary{at}", partial(_boundary, model, rows))
 
 
-def _lambda_axis(axes: Axes, selection: "Selection") -> tuple[list[object], list[str]]:
-    lambdas = selection.curve.lambdas
-    marks: list[object] = [
-        axes.axvline(
-            lambdas[at], color=GREY, linestyle="-" if rule == selection.rule else ":", linewidth=1
-        )
-        for rule, at in selection.indices.items()
-    ]
-    if len(lambdas) < 3 or not np.allclose(np.diff(lambdas, 2), 0, atol=1e-9 * lambdas[0]):
-        canvas.log_axis(axes)
-    axes.set_xlabel("Lambda")
-    return marks, [f"{rule}: {lambdas[at]:.3g}" for rule, at in selection.indices.items()]
-
-
-def _curve(selection: "Selection", axes: Axes) -> None:
-    curve = selection.curve
-    lines = axes.plot(curve.lambdas, curve.train, color=BLUE, linestyle="--")
-    lines += axes.plot(curve.lambdas, curve.validation, color=ORANGE)
-    band = curve.validation - curve.se, curve.validation + curve.se
-    axes.fill_between(curve.lambdas, *band, color=ORANGE, alpha=0.18, linewidth=0)
-    marks, names = _lambda_axis(axes, selection)
-    axes.set_ylabel(curve.measure.label[0].upper() + curve.measure.label[1:])
-    legend(axes, [*lines, *marks], ["Training", "Validation ± 1 se", *names])
-
-
-def _paths(selection: "Selection", axes: Axes) -> None:
-    path = selection.path
-    slopes = (path.slopes * selection.member.spreads[path.columns]).reshape(len(path.lambdas), -1)
-    by_size = np.argsort(-np.abs(slopes).max(axis=0))
-    named, rest = by_size[:_NAMED_PATHS], by_size[_NAMED_PATHS :: 1 + len(by_size) // _MOST_PATHS]
-    axes.plot(path.lambdas, slopes[:, rest], color=GREY, alpha=0.4, linewidth=0.6)
-    lines = axes.plot(path.lambdas, slopes[:, named], linewidth=1.2)
-    names = [
-        selection.member.preparation.names[j]
-        for j in np.tile(path.columns, path.slopes.shape[1])[named]
-    ]
-    marks, rules = _lambda_axis(axes, selection)
-    legend(axes, [*lines, *marks], [*names, *rules])
-    axes.set_ylabel("Coefficient per sd")
-
-
-def _channel_places(member: Member) -> tuple[Floats, Floats] | None:
+def channel_places(member: Member) -> tuple[Indices, Floats] | None:
     """The prepared columns that are channels, and where they lie; None for other tables."""
     preparation, columns = member.preparation, member.preparation.columns
-    is_spectral = columns.wavelengths is not None or len(columns.channels) > 4 * _MOST_BARS
-    if not is_spectral or len(columns.channels) < 8 or "pca" in member.pretreat:
+    fewest = _FEWEST_ALONG_AN_AXIS if columns.axis else 4 * _MOST_BARS + 1
+    if len(columns.channels) < fewest or not preparation.is_spectrum:
         return None
-    place = dict(
-        zip(
-            (columns.names[j] for j in columns.channels),
-            canvas.channel_axis(columns)[0],
-            strict=True,
-        )
-    )
-    firsts = [name if name in place else name.partition("..")[0] for name in preparation.names]
-    found = sorted((place[name], j) for j, name in enumerate(firsts) if name in place)
-    return np.array([j for _, j in found]), np.array([at for at, _ in found])
+    names = (columns.names[j] for j in columns.channels)
+    place_of = dict(zip(names, canvas.channel_axis(columns)[0], strict=True))
+    # A bin is named first..last, and is drawn at its first channel.
+    firsts = [name if name in place_of else name.partition("..")[0] for name in preparation.names]
+    found = sorted((place_of[name], j) for j, name in enumerate(firsts) if name in place_of)
+    return np.array([j for _, j in found], np.int64), np.array([at for at, _ in found])
 
 
-def _coefficients(model: Model, rows: Dataset | None, axes: Axes) -> None:
-    member, columns = model.members[0], model.columns
-    slopes, outputs = member.coefficients * member.spreads, model.outputs(member)
-    places = _channel_places(member)
-    if places is None:
-        _bars(axes, member.preparation.names, slopes, outputs, "Coefficient per sd")
-        return
-    chosen, at = places
-    handles: list[object] = []
-    for values, color in zip(slopes[:, chosen.astype(int)], cycle(PALETTE)):
-        used = values != 0
-        handles.append(
-            axes.vlines(
-                at[used], 0, values[used], color=color, linewidth=1 if used.sum() > 100 else 2
-            )
-        )
-    axes.axhline(0, color=GREY, linewidth=0.6)
-    wavelengths, label = canvas.channel_axis(columns)
-    axes.set(xlabel=label, ylabel="Coefficient per sd")
-    names = [output or "Coefficient" for output in outputs]
-    mean = np.full(len(columns.names), np.nan)
-    if model.domain:
-        mean[model.domain.columns] = model.domain.mean
-    elif rows:
-        mean = np.nanmean(rows.x, axis=0)
-    behind = axes.twinx()
-    handles += behind.plot(
-        *(canvas.with_gaps(one, columns) for one in (wavelengths, mean[columns.channels])),
-        color=GREY,
-        alpha=0.6,
-        linewidth=1,
-    )
-    behind.set_ylabel("Mean spectrum")
-    behind.spines.right.set_visible(True)
-    legend(axes, handles, [*names, "Mean spectrum"])
-
-
-def _bars(
-    axes: Axes, names: tuple[str, ...], values: Floats, outputs: tuple[str, ...], label: str
+def bars(
+    axes: Axes, names: Sequence[str], values: Floats, outputs: Sequence[str], label: str
 ) -> None:
+    """The largest of some values, (outputs, columns), as a group of bars for each column."""
     sizes = np.abs(values).max(axis=0)
     shown = np.argsort(-sizes, kind="stable")[: min(_MOST_BARS, np.count_nonzero(sizes))]
     height, places = 0.8 / len(values), np.arange(len(shown))
-    bars = [
+    handles = [
         axes.barh(places - 0.4 + (k + 0.5) * height, row[shown], height)
         for k, row in enumerate(values)
     ]
     axes.set_yticks(places, [short(names[j]) for j in shown], fontsize=8)
     axes.invert_yaxis()
-    axes.set_xlabel(
-        label + f" (the {len(shown)} largest)" * bool(len(shown) < np.count_nonzero(sizes))
-    )
+    is_cut = len(shown) < np.count_nonzero(sizes)
+    axes.set_xlabel(f"{label} (the {len(shown)} largest)" if is_cut else label)
     if len(values) > 1 and len(shown):
-        legend(axes, bars, outputs)
+        legend(axes, handles, outputs)
 
 
-def _stability(member: Member, stability: "Stability", axes: Axes) -> None:
-    names, places = member.preparation.names, _channel_places(member)
-    shares = np.array([stability.columns.get(name, 0.0) for name in names])
+def _coefficients(tables: MemberTables, model: Model, rows: Dataset | None, axes: Axes) -> None:
+    per_sd, places = tables.across("per_sd"), channel_places(tables.member)
     if places is None:
-        _bars(axes, names, shares[None], ("",), "Share of splits that select it")
+        bars(axes, tables.member.preparation.names, per_sd, tables.outputs, "Coefficient per sd")
         return
-    chosen, at = places[0].astype(int), places[1]
-    place = {names[j]: where for j, where in zip(chosen, at, strict=True)}
-    handles: list[object] = [axes.vlines(at, 0, shares[chosen], color=BLUE, linewidth=1)]
-    ends = np.array([(place[band.first], place[band.last]) for band in stability.bands]).reshape(
-        -1, 2
-    )
-    width = np.ptp(ends, axis=1) + np.ptp(at) / 150
-    heights = [band.frequency for band in stability.bands]
-    handles.append(axes.bar(ends.mean(axis=1), heights, width, color=ORANGE, alpha=0.35, zorder=0))
-    label = canvas.channel_axis(member.preparation.columns)[1]
-    axes.set(xlabel=label, ylabel="Share of splits that select it", ylim=(0, 1.02))
-    legend(
-        axes,
-        handles[: 1 + bool(heights)],
-        ["Channel", "Any channel of the band"][: 1 + bool(heights)],
-    )
+    channels, at = places
+    handles: list[object] = []
+    for values, color in zip(per_sd[:, channels], cycle(PALETTE)):
+        used = values != 0
+        width = 1 if used.sum() > _MANY_LINES else 2
+        handles.append(axes.vlines(at[used], 0, values[used], color=color, linewidth=width))
+    axes.axhline(0, color=GREY, linewidth=0.6)
+    axes.set(xlabel=canvas.channel_axis(model.columns)[1], ylabel="Coefficient per sd")
+    handles.append(_mean_spectrum(model, rows, axes.twinx()))
+    names = [output or "Coefficient" for output in tables.outputs]
+    legend(axes, handles, [*names, "Mean spectrum"])
 
 
-def _losses(losses: Floats, axes: Axes) -> None:
-    axes.plot(np.arange(1, len(losses) + 1), losses)
-    canvas.log_axis(axes)
-    axes.set(xlabel="Iteration", ylabel="Objective")
+def _mean_spectrum(model: Model, rows: Dataset | None, axes: Axes) -> object:
+    columns = model.columns
+    mean = np.full(len(columns.names), np.nan)
+    if model.domain:
+        mean[model.domain.columns] = model.domain.mean
+    elif rows:
+        mean = np.nanmean(rows.x, axis=0)
+    (line,) = axes.plot(
+        canvas.with_gaps(canvas.channel_axis(columns)[0], columns),
+        canvas.with_gaps(mean[columns.channels], columns),
+        color=GREY,
+        alpha=0.6,
+        linewidth=1,
+    )
+    axes.set_ylabel("Mean spectrum")
+    axes.spines.right.set_visible(True)
+    return line
 
 
 def _boundary(model: Model, rows: Dataset | None, axes: Axes) -> None:
-    member = model.members[0]
-    low, high = member.means - 3 * member.spreads, member.means + 3 * member.spreads
-    if rows and not rows.absent and len(rows) > 2:
+    if rows and rows.absent:
+        rows = None
+    if rows and len(rows) > 2:
         low, high = np.nanmin(rows.x, axis=0), np.nanmax(rows.x, axis=0)
+    else:
+        means, spreads = model.members[0].means[:2], model.members[0].spreads[:2]
+        low, high = means - 3 * spreads, means + 3 * spreads
     margin = np.where(high > low, 0.05 * (high - low), 1.0)
-    across, up = np.meshgrid(*np.linspace(low - margin, high + margin, 300).T)
-    shares = model.respond(np.column_stack([across.ravel(), up.ravel()]))
-    for k, color in zip(range(len(shares)), cycle(PALETTE)):
-        rival = np.delete(shares, k, axis=0).max(axis=0)
-        lead = shares[k] - rival if len(shares) > 2 else (2 * k - 1) * (shares[1] - model.threshold)
+    across, up = np.meshgrid(*np.linspace(low - margin, high + margin, _BOUNDARY_POINTS).T)
+    probabilities = model.respond(np.column_stack([across.ravel(), up.ravel()]))
+    for lead, color in zip(_leads(probabilities, model.threshold), cycle(PALETTE)):
         axes.contourf(across, up, lead.reshape(across.shape), [0, 2], colors=[color], alpha=0.1)
         axes.contour(across, up, lead.reshape(across.shape), [0], colors=[GREY], linewidths=1.2)
-    if rows and not rows.absent:
+    if rows:
         canvas.scatter(axes, by_class(rows.x, rows.y, model.target))
     axes.set(xlabel=short(model.columns.names[0]), ylabel=short(model.columns.names[1]))
+
+
+def _leads(probabilities: Floats, threshold: float) -> list[Floats]:
+    """For each class, a figure that is positive where the class wins."""
+    if len(probabilities) == 2:
+        return [threshold - probabilities[1], probabilities[1] - threshold]
+    return [
+        own - np.delete(probabilities, code, axis=0).max(axis=0)
+        for code, own in enumerate(probabilities)
+    ]

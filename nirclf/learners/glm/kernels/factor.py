@@ -28,20 +28,28 @@ from nirclf.learners.glm.kernels.state import (
     BINOMIAL,
     DIAGONAL,
     DUAL,
+    LINE_FLOATS,
     MULTINOMIAL,
     PANEL_DEPTH,
     PANEL_WIDTH,
     PRIMAL,
+    TINY,
     Factor,
     Problem,
     Status,
 )
 from nirclf.support.arrays import Floats, Indices
 
+# BLAS takes its options as letters.
 _LOWER, _PLAIN, _RIGHT, _TRANSPOSED = (np.uint8(ord(letter)) for letter in "LNRT")
 ZERO: Any = np.int64(0)  # a literal 0 would compile its callee a second time
-_MINIMUM_CURVATURE = 1e-14
-_DAMPING = 1e-13
+_MINIMUM_CURVATURE = 1e-14  # a row fitted as exactly 0 or 1 would have none
+_DAMPING = 1e-13  # just above rounding, so that duplicate columns can be factored
+_DAMPING_GROWTH = 100.0  # after a failure; steep, since each try is a whole factorisation
+_MAX_DAMPING = 1e6  # what still fails here is not finite, and no damping will help
+_DUAL_DAMPING = 1e4  # Woodbury divides by D, so there it cannot be as small
+_MIN_PIVOT_SHARE = 1e-10  # a pivot that shrinks further has lost most of its digits
+_UPDATE_COST = 20  # a member costs about this much more by a rank-one update than through BLAS
 
 
 @helper
@@ -58,7 +66,7 @@ def freeze(problem: Problem, factor: Factor, status: Status, means: Floats) -> N
             variance = problem.weights[i] * max(variance, _MINIMUM_CURVATURE)
             factor.frozen[0, k, i] = math.sqrt(variance)
             total += variance * (1.0 - factor.frozen[1, k, i])
-    status.curvature = total / problem.y.size + 1e-300
+    status.curvature = total / problem.y.size + TINY
     status.factor_l2, status.damping, status.gain = status.l2, _DAMPING, 1.0
     status.factored = status.pairs = 0
     status.waste = 0.0
@@ -81,7 +89,7 @@ def _rank_one(upper: Floats, vector: Floats, first: int, order: int, sign: float
     """Add or subtract vector vector' in the trailing block; False if that loses definiteness."""
     for a in range(first, order):
         pivot = upper[a, a] * upper[a, a] + sign * vector[a] * vector[a]
-        if not pivot > 1e-10 * upper[a, a] * upper[a, a]:
+        if not pivot > _MIN_PIVOT_SHARE * upper[a, a] * upper[a, a]:
             return False
         pivot = math.sqrt(pivot)
         cosine, sine = upper[a, a] / pivot, vector[a] / pivot
@@ -99,7 +107,7 @@ def _rank_one(upper: Floats, vector: Floats, first: int, order: int, sign: float
 def _add_products(columns: Any, weighted: Floats, rows: Any, count: int, depth: int) -> None:
     """rows[i][b] += columns[i] . weighted[b], four by two so that the sums stay in registers."""
     p, q, r, s = columns
-    stride = (depth + 7) // 8 * 8
+    stride = (depth + (LINE_FLOATS - 1)) // LINE_FLOATS * LINE_FLOATS
     for b in range(0, count, 2):
         u, v = weighted[b * stride :], weighted[(b + 1) * stride :]
         pu = qu = ru = su = pv = qv = rv = sv = 0.0
@@ -121,7 +129,7 @@ def _fill_hessian(z: Floats, factor: Factor, members: Indices, first: int, last:
             upper[a, b] = 0.0
     for low in range(0, spread.shape[1], PANEL_DEPTH):
         depth = min(PANEL_DEPTH, spread.shape[1] - low)
-        stride = (depth + 7) // 8 * 8
+        stride = (depth + (LINE_FLOATS - 1)) // LINE_FLOATS * LINE_FLOATS
         for k in range(len(spread)):
             root = spread[k, low:]
             for b in range(first, last):
@@ -148,6 +156,7 @@ def _fill_hessian(z: Floats, factor: Factor, members: Indices, first: int, last:
 
 @inlined
 def _extend_primal(z: Floats, factor: Factor, members: Indices, old: int) -> None:
+    """Add the members from `old` on to the primal factor, as one block."""
     upper, stride, new = factor.upper, len(factor.upper), len(members) - old
     corner, side = upper[old, old:], upper[0, old:]
     for first in range(old, len(members), PANEL_WIDTH):
@@ -162,9 +171,10 @@ def _extend_primal(z: Floats, factor: Factor, members: Indices, old: int) -> Non
 
 @inlined
 def _extend_dual(z: Floats, factor: Factor, members: Indices, old: int) -> None:
+    """Add the members from `old` on to the dual factor: a few by updates, many by starting anew."""
     upper, buffer, stride = factor.upper, factor.buffer, len(factor.upper)
     order = factor.frozen[0].size
-    if old and 20 * (len(members) - old) < len(members):
+    if old and _UPDATE_COST * (len(members) - old) < len(members):
         for variable in members[old:]:
             _dual_row(z, factor, variable, buffer)
             _rank_one(upper, buffer, ZERO, order, 1.0)
@@ -187,12 +197,11 @@ def extend(problem: Problem, factor: Factor, status: Status, members: Indices) -
         form = DUAL if len(members) > len(factor.upper) else PRIMAL
         if status.factored == 0 or form > status.form:
             status.form, status.factored = form, 0
-    while status.factored < len(members) and status.damping < 1e6:
+    while status.factored < len(members) and status.damping < _MAX_DAMPING:
         for variable in members[status.factored :]:
             j = column_of(problem.z, variable)
-            own = status.curvature * problem.norms[j] * problem.norms[j] + 1e-300
-            # Woodbury divides by D, so there it cannot be as small.
-            floor = 1e4 * status.damping if status.form == DUAL else status.damping
+            own = status.curvature * problem.norms[j] * problem.norms[j] + TINY
+            floor = _DUAL_DAMPING * status.damping if status.form == DUAL else status.damping
             # Softmax ignores a shift of all classes at once; this pins the first one's.
             is_free = is_unpenalised(problem, j)
             is_pinned = status.family == MULTINOMIAL and is_free and variable == j
@@ -206,7 +215,7 @@ def extend(problem: Problem, factor: Factor, status: Status, members: Indices) -
         status.factored = len(members)
         if factor.info[0]:
             status.factored = 0
-            status.damping *= 100.0
+            status.damping *= _DAMPING_GROWTH
 
 
 @inlined

@@ -1,6 +1,16 @@
-"""How kernels are compiled and cached, and how they call BLAS."""
+"""How kernels are compiled and cached, and how they call BLAS.
+
+This is the one file that uses numba's internals, which is why its version is bounded:
+
+- `_nrt` and the two `no_..._wrapper` options leave out code that no kernel needs;
+- `caching`, `serialize` and a dispatcher's `_cache` let a run survive a faulty cache;
+- `registry` starts numba up while a file is being read;
+- `event` tells when compiling begins, so that the user learns the reason for the wait;
+- `cgutils`, `types` and llvmlite emit the calls to BLAS.
+"""
 
 import logging
+import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,19 +19,26 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding, ir
-from numba.core import cgutils, event, registry, types
+from numba.core import caching, cgutils, event, registry, serialize, types
 from numba.extending import get_cython_function_address, intrinsic
+
+from nirclf.errors import InputError
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined, unused-ignore]
+    raise InputError(
+        "The solver calls BLAS from compiled code, so it cannot run with NUMBA_DISABLE_JIT set; "
+        "unset that variable."
+    )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-# Nothing is allocated, so reference counting (_nrt) would only cost time.
 _OPTIONS: dict[str, Any] = {
+    # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz"},
-    "error_model": "numpy",
-    "nogil": True,
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
+    "error_model": "numpy",  # a test for division by zero would stop loops from vectorising
+    "nogil": True,  # splits are fitted on threads
+    "no_cfunc_wrapper": True,  # nothing calls a kernel from C, so save compiling the wrapper
+    "_nrt": False,  # nothing is allocated, so reference counting would only cost time
 }
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _CHECKSUM = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
@@ -42,13 +59,47 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+class _CheckedEntry(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Machine code in zlib's framing, whose checksum keeps damaged code from being run."""
+
+    def reduce(self, compiled: Any) -> bytes:
+        return zlib.compress(serialize.dumps(super().reduce(compiled)), level=0)
+
+    def rebuild(self, target_context: Any, payload: bytes) -> Any:
+        return super().rebuild(target_context, pickle.loads(zlib.decompress(payload)))
+
+
+class _OptionalCache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache whose faults cost a compilation. numba's own would end the run."""
+
+    _impl_class = _CheckedEntry
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(signature, target_context)
+        except Exception:  # unpickling a damaged file can raise almost anything
+            self._start_afresh()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # read-only, or the disk is full
+            super().save_overload(signature, compiled)
+
+    def _start_afresh(self) -> None:
+        """Empty the index, because saving reads it first."""
+        try:
+            self.flush()
+        except OSError:
+            self.disable()
+
+
 def kernel(function: Function) -> Function:
     """An entry point, compiled at its first call and kept on disk."""
     # numba watches one file only, so the cache entry is named after all of them.
     function.__qualname__ += f"_{_CHECKSUM:08x}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _OptionalCache(function)
     return cast(Function, compiled)
 
 
@@ -59,6 +110,8 @@ def load_runtime() -> None:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Says once that the solver is being compiled."""
+
     announced = False
 
     def on_start(self, started: Any) -> None:
@@ -88,6 +141,7 @@ def _fortran(library: str, name: str) -> Callable[..., None]:
             if isinstance(kind, types.Array):
                 address = context.make_array(kind)(context, builder, value).data
             else:
+                # SciPy's BLAS takes 32-bit integers.
                 is_index = isinstance(kind, types.Integer) and kind.bitwidth == 64
                 scalar = builder.trunc(value, ir.IntType(32)) if is_index else value
                 address = cgutils.alloca_once_value(builder, scalar)

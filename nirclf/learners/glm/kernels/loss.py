@@ -10,25 +10,36 @@ from nirclf.support.arrays import Floats, Indices
 
 Four = tuple[float, float, float, float]
 _CACHED_VALUES = 60_000  # what stays in a core's own cache between two sweeps
-TO_ROWS, TO_VARIABLES = np.True_, np.False_
+_MIN_BLOCK = 2048  # rows; in shorter blocks, starting the loops costs more than the cache saves
+# The directions of a sweep. Python's own True and False would each compile it anew.
+TO_ROWS = np.True_
+TO_VARIABLES = np.False_
 _LEAP = 4.0  # in log-odds: beyond this the curvature is quite another
-_LN_2, _LOG2_E = math.log(2), math.log2(math.e)
+_LN_2 = math.log(2)
+_LOG2_E = math.log2(math.e)
+_MAX_EXPONENT = 700.0  # exp overflows a double just above 709
+_EXPONENT_BIAS = 1023  # of an IEEE 754 double, whose bits are set to make a power of 2
+_MANTISSA_BITS = 52
+# Within ln(2) / 2 of 0, the terms up to order 13 give exp to double precision.
 _TAYLOR = np.array([1 / math.factorial(order) for order in range(13, -1, -1)])
 
 
 @helper
 def column_of(z: Floats, variable: int) -> int:
+    """The column that a variable multiplies."""
     # Division is slow, and a single output needs none.
     return variable if variable < len(z) else variable % len(z)
 
 
 @helper
 def is_unpenalised(problem: Problem, column: int) -> bool:
+    """Whether neither penalty applies to a column."""
     return problem.lasso[column] == 0.0 and problem.ridge[column] == 0.0
 
 
 @helper
 def dot(left: Floats, right: Floats, count: int) -> float:
+    """The inner product of the first `count` values."""
     total = 0.0
     for i in range(count):
         total += left[i] * right[i]
@@ -37,6 +48,7 @@ def dot(left: Floats, right: Floats, count: int) -> float:
 
 @helper
 def add_scaled(target: Floats, source: Floats, scale: float, count: int) -> None:
+    """Add `scale * source` to the first `count` values of `target`."""
     for i in range(count):
         target[i] += scale * source[i]
 
@@ -52,6 +64,7 @@ def add_four(
 
 @helper
 def dot_four(shared: Floats, a: Floats, b: Floats, c: Floats, d: Floats, count: int) -> Four:
+    """Four inner products at once, so that `shared` is loaded once."""
     with_a = with_b = with_c = with_d = 0.0
     for i in range(count):
         with_a += shared[i] * a[i]
@@ -98,12 +111,13 @@ def sweep(
 def _exponentiate(values: Floats, sign: float) -> None:
     """exp(sign * values) to double precision. Unlike libm's, this loop vectorises."""
     for i in range(len(values)):
-        argument = min(max(sign * values[i], -700.0), 700.0)
+        argument = min(max(sign * values[i], -_MAX_EXPONENT), _MAX_EXPONENT)
         power = np.rint(argument * _LOG2_E)
         rest, series = argument - power * _LN_2, 0.0
         for coefficient in _TAYLOR:
             series = series * rest + coefficient
-        values[i] = series * np.int64((np.int32(power) + 1023) << 52).view(np.float64)
+        bits = np.int64((np.int32(power) + _EXPONENT_BIAS) << _MANTISSA_BITS)
+        values[i] = series * bits.view(np.float64)
 
 
 @inlined
@@ -140,7 +154,7 @@ def evaluate(problem: Problem, point: Point, family: int, count: int) -> bool:
     """
     outputs, rows = problem.y.shape
     members, means, residuals = point.members[:count], point.rows[1], point.rows[2]
-    block = max(2048, _CACHED_VALUES // count)
+    block = max(_MIN_BLOCK, _CACHED_VALUES // count)
     leaps = 0
     for variable in members:
         point.gradient[variable] = 0.0

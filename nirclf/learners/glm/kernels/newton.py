@@ -12,6 +12,7 @@ from nirclf.learners.glm.kernels.state import (
     DIAGONAL,
     EXTRAPOLATION_POINTS,
     PRIMAL,
+    TINY,
     Factor,
     Point,
     Problem,
@@ -30,14 +31,24 @@ from nirclf.learners.glm.kernels.step import (
 )
 from nirclf.support.arrays import Flags, Floats
 
-_MAX_STEPS = 2000
-_STRICT_AFTER = 100
+_MAX_STEPS = 2000  # for one lambda; far more than a fit needs, so that a stuck one ends
+_STRICT_AFTER = 100  # steps; overshoots could go round in a cycle, so from here none passes
+_PATIENCE = 10  # steps within the limit before giving up an aim that rounding may forbid
+_NEAR_MARGIN = 0.95  # watch the gradients that come within 5% of the next lambda's penalty
+_ENTRY_OF_INSIDE = 0.3  # a violation small beside the members' may vanish as they converge
+_ENTRY_OF_TARGET = 0.5  # and one well within the target need not be mended
+_MIN_LAMBDA_RATIO = 0.6  # across a wider gap, a polynomial guesses worse than the last solution
+_MAX_WEIGHT = 500.0  # of a known solution in the guess; its error is multiplied by as much
 _DIGITS_A_STEP = 3.0  # what a fresh factor gains
 
 
 @helper
 def _costs(rows: int, outputs: int, members: int) -> tuple[float, float, float]:
-    """In multiplications from cache: a step without a factor, a step with one, and a refresh."""
+    """In multiplications from cache: a step without a factor, a step with one, and a refresh.
+
+    The numbers are rough costs of the link, the loops' overheads and a factor that outgrows the
+    cache. They decide only when to refresh, so they bear on the time and not on the accuracy.
+    """
     depth = rows * outputs
     order = min(members, depth)
     plain = 2.0 * rows * members + 30 * depth + 30 * members + 2000
@@ -53,7 +64,7 @@ def _extrapolate(
     """Start the last of `lambdas` on the polynomial, in log lambda, through those before it."""
     last, count, guess = len(lambdas) - 1, status.members, search.vectors[SCRATCH]
     first = last - min(status.settled - 1, EXTRAPOLATION_POINTS)
-    if last - first < 2 or lambdas[last] < 0.6 * lambdas[last - 1]:
+    if last - first < 2 or lambdas[last] < _MIN_LAMBDA_RATIO * lambdas[last - 1]:
         return False
     for a in range(count):
         guess[a] = 0.0
@@ -63,7 +74,7 @@ def _extrapolate(
             if other != known:
                 weight *= math.log(lambdas[last] / lambdas[other])
                 weight /= math.log(lambdas[known] / lambdas[other])
-        if not abs(weight) < 500.0:
+        if not abs(weight) < _MAX_WEIGHT:
             return False
         add_scaled(guess, search.history[known % EXTRAPOLATION_POINTS], weight, count)
     for a in range(count):
@@ -109,7 +120,7 @@ def solve_path(
     for index in range(plan.shape[1]):
         status.l1, status.l2 = plan[1, index], plan[2, index]
         following = plan[0, min(index + 1, plan.shape[1] - 1)]
-        status.nearness = 0.95 * following / (plan[0, index] + 1e-300)
+        status.nearness = _NEAR_MARGIN * following / (plan[0, index] + TINY)
         aim, limit = plan[3, index], plan[4, index]
         if index == 0 or _extrapolate(problem, point, search, status, plan[0, : index + 1]):
             evaluate(problem, point, status.family, status.members)
@@ -118,7 +129,7 @@ def solve_path(
             freeze(problem, factor, status, point.rows[1])
 
         inside = measure_slopes(problem, point, status, status.members, slope)
-        violations[index], patience = np.inf, 10
+        violations[index], patience = np.inf, _PATIENCE
         for step in range(_MAX_STEPS):
             patience -= inside <= limit
             target = aim if patience > 0 else limit
@@ -129,7 +140,8 @@ def solve_path(
                 violations[index] = max(inside, outside)
                 break
             if outside > max(inside, target):
-                admit(point, screen, status, max(0.3 * inside, 0.5 * target), outside)
+                threshold = max(_ENTRY_OF_INSIDE * inside, _ENTRY_OF_TARGET * target)
+                admit(point, screen, status, threshold, outside)
                 inside = measure_slopes(problem, point, status, status.members, slope)
 
             # Refresh once the work lost to a stale factor would have paid for a fresh one.

@@ -6,6 +6,11 @@ from nirclf.learners.glm.kernels.jit import helper
 from nirclf.learners.glm.kernels.loss import dot
 from nirclf.learners.glm.kernels.state import Point, Problem, Screen, Status
 
+_NEGLIGIBLE_RIDGE = 0.01  # below this share of the L1 weight, neighbours do not enter together
+_SPARE_ENTRANTS = 8  # beyond doubling, so that a small active set grows quickly too
+_THRESHOLD_RISE = 0.3  # the share of the way to the worst violation, when too many would enter
+_MAX_RISES = 20  # the threshold is then within 0.1% of the worst, and only ties are left
+
 
 @helper
 def check_outsiders(
@@ -61,7 +66,7 @@ def check_outsiders(
 def _enters(screen: Screen, status: Status, a: int, threshold: float) -> bool:
     """Without a ridge part, adjacent channels compete, so only the peak of a run enters."""
     near, violation = screen.near, screen.violation
-    if status.l2 < 0.01 * status.l1:
+    if status.l2 < _NEGLIGIBLE_RIDGE * status.l1:
         if a > 0 and near[a - 1] == near[a] - 1 and violation[a - 1] >= violation[a]:
             return False
         if a + 1 < status.near and near[a + 1] == near[a] + 1 and violation[a + 1] > violation[a]:
@@ -72,13 +77,13 @@ def _enters(screen: Screen, status: Status, a: int, threshold: float) -> bool:
 @helper
 def admit(point: Point, screen: Screen, status: Status, threshold: float, worst: float) -> None:
     """Make members of the worst violators, at most doubling the active set."""
-    for _ in range(20):
+    for _ in range(_MAX_RISES):
         count = 0
         for a in range(status.near):
             count += _enters(screen, status, a, threshold)
-        if count <= status.members + 8:
+        if count <= status.members + _SPARE_ENTRANTS:
             break
-        threshold += 0.3 * (worst - threshold)
+        threshold += _THRESHOLD_RISE * (worst - threshold)
     for a in range(status.near):
         if _enters(screen, status, a, threshold):
             variable = screen.near[a]

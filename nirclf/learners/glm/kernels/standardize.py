@@ -8,6 +8,11 @@ from nirclf.learners.glm.kernels.jit import exact, kernel
 from nirclf.learners.glm.kernels.state import aligned, with_padding
 from nirclf.support.arrays import Floats, Indices
 
+_TILE_VALUES = 1_000_000  # a strip of columns this large is still in the cache to be scaled
+_MIN_TILE_WIDTH = 16  # two cache lines of each row of x, so that little is fetched in vain
+_MAX_TILE_WIDTH = 128  # with the height, 64 KiB: a tile is transposed within a core's own cache
+_TILE_HEIGHT = 64
+
 
 def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple[Floats, Floats]:
     """The columns (and one of ones) by rows, with each one's mean, divisor and length."""
@@ -25,6 +30,7 @@ def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple
 
 @exact
 def _difference(left: float, right: float) -> float:
+    """A subtraction that the compiler may not cancel against an earlier addition."""
     return left - right
 
 
@@ -32,14 +38,15 @@ def _difference(left: float, right: float) -> float:
 def _gather(
     flat: Floats, rows: Indices, step: int, weights: Floats, scale: bool, z: Floats, moments: Floats
 ) -> None:
+    """Fill `z` and `moments` from `flat`, where row i of column j is at `rows[i] + j * step`."""
     count, columns = len(rows), len(z) - 1
     # In tiles, so that either memory order of x is read once.
-    width = max(16, min(128, 1_000_000 // count))
-    width = columns if columns <= 128 else width
+    width = max(_MIN_TILE_WIDTH, min(_MAX_TILE_WIDTH, _TILE_VALUES // count))
+    width = columns if columns <= _MAX_TILE_WIDTH else width
     for left in range(0, columns, width):
         right = min(columns, left + width)
-        for top in range(0, count, 64):
-            tile = rows[top : top + 64]
+        for top in range(0, count, _TILE_HEIGHT):
+            tile = rows[top : top + _TILE_HEIGHT]
             for j in range(left, right):
                 # Subtracting a value of its own leaves a constant column exactly zero.
                 target, source, first = z[j, top:], flat[j * step :], flat[j * step + rows[0]]

@@ -10,45 +10,56 @@ import numpy as np
 
 from nirclf.support.arrays import Floats, Indices
 
+# Compiled code cannot call a family object, so it branches on these codes.
 GAUSSIAN, BINOMIAL, MULTINOMIAL = range(3)
-DIAGONAL, PRIMAL, DUAL = range(3)
-PANEL_WIDTH, PANEL_DEPTH = 32, 768  # the Hessian is formed in pieces that fit the cache
-SECANT_PAIRS = 16
-EXTRAPOLATION_POINTS = 5
+DIAGONAL, PRIMAL, DUAL = range(3)  # the forms of the factor; see factor.py
+PANEL_WIDTH = 32  # members in one piece of the Hessian
+PANEL_DEPTH = 768  # rows in one piece; at 192 KiB, a piece fits a core's own cache
+SECANT_PAIRS = 16  # recent steps that correct a stale factor; each adds work to every step
+EXTRAPOLATION_POINTS = 5  # solutions that predict the next; more would magnify their errors
+TINY = 1e-300  # keeps a divisor above 0 without changing any ordinary number
+_LINE_BYTES = 64  # a cache line
+_FLOAT_BYTES = 8
+LINE_FLOATS = _LINE_BYTES // _FLOAT_BYTES
+_DUAL_CHUNK = 256  # members for each BLAS call on the dual matrix, which bounds the buffer
 
 STATUS = np.dtype(
     [
         ("family", np.int64),
-        ("l1", np.float64),
+        ("l1", np.float64),  # the penalty weights at the current lambda
         ("l2", np.float64),
-        ("members", np.int64),
+        ("members", np.int64),  # how many there are
         ("factored", np.int64),  # how many leading members the factor covers
         ("form", np.int64),
-        ("factor_l2", np.float64),
+        ("factor_l2", np.float64),  # l2, when the factor was formed
         ("curvature", np.float64),  # mean over rows, when the factor was formed
-        ("damping", np.float64),
+        ("damping", np.float64),  # the share of its diagonal that is added to the Hessian
         ("gain", np.float64),  # corrects the stale factor's overall scale
         ("waste", np.float64),  # work that a fresh factor would have saved
-        ("pairs", np.int64),
-        ("near", np.int64),
+        ("pairs", np.int64),  # secant pairs gathered for these members
+        ("near", np.int64),  # how many outsiders are close to entering
         ("nearness", np.float64),  # the share of the penalty from which a gradient is near it
         ("settled", np.int64),  # lambdas solved since the members last changed
-        ("passes", np.int64),
+        ("passes", np.int64),  # over the data, so far
     ]
 )
 Status = Any  # one STATUS record
 
 
 class Problem(NamedTuple):
+    """The standardised data and each column's penalty, which the kernels only read."""
+
     z: Floats  # (columns, rows)
     y: Floats  # (outputs, rows)
-    weights: Floats
-    lasso: Floats  # each column's share of the L1 penalty
-    ridge: Floats
+    weights: Floats  # by row
+    lasso: Floats  # each column's multiplier of the L1 penalty
+    ridge: Floats  # and of the L2 penalty
     norms: Floats  # each column's Euclidean length
 
 
 class Point(NamedTuple):
+    """The current coefficients, and what follows from them."""
+
     beta: Floats
     sign: Floats  # 0 for a variable that is no member
     gradient: Floats  # of the loss alone
@@ -57,14 +68,18 @@ class Point(NamedTuple):
 
 
 class Factor(NamedTuple):
+    """The Cholesky factor of the members' Hessian, with the curvature that it was formed at."""
+
     upper: Floats
     frozen: Floats  # (3, outputs, rows): the curvature's spread and shift, and scratch
     diagonal: Floats  # by variable
     buffer: Floats
-    info: np.ndarray[Any, np.dtype[np.int32]]
+    info: np.ndarray[Any, np.dtype[np.int32]]  # LAPACK's error code
 
 
 class Screen(NamedTuple):
+    """What is known of the gradients of the variables that are no members."""
+
     near: Indices  # outsiders close to entering
     violation: Floats  # by position in `near`
     bounds: Floats  # (2, variables): the scaled gradient when last computed, and the travel then
@@ -73,6 +88,8 @@ class Screen(NamedTuple):
 
 
 class Search(NamedTuple):
+    """The memory of the quasi-Newton steps and of the solutions along the path."""
+
     vectors: Floats  # (5, variables)
     pairs: Floats  # (SECANT_PAIRS, 2, variables)
     scalars: Floats  # (2, SECANT_PAIRS)
@@ -81,9 +98,9 @@ class Search(NamedTuple):
 
 def aligned(count: int, length: int) -> Floats:
     """A blank whose rows start on a cache line, since loads that straddle two are slower."""
-    stride = -(-length // 8) * 8
-    memory = np.empty(count * stride + 8)
-    first = -memory.ctypes.data % 64 // 8
+    stride = (length + LINE_FLOATS - 1) // LINE_FLOATS * LINE_FLOATS
+    memory = np.empty(count * stride + LINE_FLOATS)
+    first = -memory.ctypes.data % _LINE_BYTES // _FLOAT_BYTES
     return memory[first : first + count * stride].reshape(count, stride)[:, :length]
 
 
@@ -91,43 +108,46 @@ def with_padding(matrix: Floats) -> Floats:
     """The contiguous array that kernels take; they never read an aligned row's padding."""
     if matrix.flags.c_contiguous:
         return matrix
-    return np.lib.stride_tricks.as_strided(matrix, (len(matrix), matrix.strides[0] // 8))
+    padded_length = matrix.strides[0] // _FLOAT_BYTES
+    return np.lib.stride_tricks.as_strided(matrix, (len(matrix), padded_length))
 
 
 def allocate(problem: Problem, start: Floats) -> tuple[Point, Factor, Screen, Search]:
+    """Make every array that a path needs, beginning at the coefficients `start`."""
     outputs, rows = problem.y.shape
     variables = start.size
+    # With a quarter more members than rows, the dual form is the cheaper one and takes over.
     order = min(variables, outputs * rows * 5 // 4 + 16)
     by_row = with_padding(aligned(3 * outputs, rows))
     by_row[:] = 0.0
-    panel = (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows + 8, PANEL_DEPTH))
-    buffer = aligned(1, max(order * min(rows, 256), panel))[0]
+    panel = (PANEL_WIDTH + 2) * max(PANEL_WIDTH, min(rows + LINE_FLOATS, PANEL_DEPTH))
+    buffer = aligned(1, max(order * min(rows, _DUAL_CHUNK), panel))[0]
     buffer[:panel] = 0.0
     point = Point(
-        start.flatten(),
-        np.zeros(variables),
-        np.zeros(variables),
-        np.empty(variables, np.int64),
-        by_row.reshape(3, outputs, -1),
+        beta=start.flatten(),
+        sign=np.zeros(variables),
+        gradient=np.zeros(variables),
+        members=np.empty(variables, np.int64),
+        rows=by_row.reshape(3, outputs, -1),
     )
     factor = Factor(
-        np.empty((order, order)),
-        np.zeros((3, outputs, rows)),
-        np.empty(variables),
-        buffer,
-        np.zeros(1, np.int32),
+        upper=np.empty((order, order)),
+        frozen=np.zeros((3, outputs, rows)),
+        diagonal=np.empty(variables),
+        buffer=buffer,
+        info=np.zeros(1, np.int32),
     )
     screen = Screen(
-        np.empty(variables, np.int64),
-        np.empty(variables),
-        np.full((2, variables), -np.inf),
-        np.zeros((outputs, rows)),
-        np.zeros(outputs),
+        near=np.empty(variables, np.int64),
+        violation=np.empty(variables),
+        bounds=np.full((2, variables), -np.inf),
+        reference=np.zeros((outputs, rows)),
+        travel=np.zeros(outputs),
     )
     search = Search(
-        np.empty((5, variables)),
-        np.empty((SECANT_PAIRS, 2, variables)),
-        np.empty((2, SECANT_PAIRS)),
-        np.empty((EXTRAPOLATION_POINTS, variables)),
+        vectors=np.empty((5, variables)),
+        pairs=np.empty((SECANT_PAIRS, 2, variables)),
+        scalars=np.empty((2, SECANT_PAIRS)),
+        history=np.empty((EXTRAPOLATION_POINTS, variables)),
     )
     return point, factor, screen, search

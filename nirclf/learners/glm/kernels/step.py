@@ -10,6 +10,7 @@ from nirclf.learners.glm.kernels.loss import add_scaled, column_of, dot, evaluat
 from nirclf.learners.glm.kernels.state import (
     GAUSSIAN,
     SECANT_PAIRS,
+    TINY,
     Factor,
     Point,
     Problem,
@@ -20,7 +21,15 @@ from nirclf.support.arrays import Floats, Indices
 
 # Rows of Search.vectors. DIRECTION is ordered like the members, the others by variable.
 SLOPE, OLD_SLOPE, OLD_BETA, DIRECTION, SCRATCH = range(5)
-_REACH = 5.0  # log-odds for each standard deviation
+_REACH = 5.0  # an unpenalised coefficient's longest step, in log-odds for each standard deviation
+_REACH_GROWTH = 0.1  # plus this share of itself, so that a large one can still converge
+_MAX_SHORTENINGS = 40  # even by halves, the step is then 1e-12 of the one proposed
+_OVERSHOOT = 0.7  # of the first slope; below 1, a quadratic objective has still fallen
+_MIN_SHRINK = 0.05  # one poor estimate of the minimum must not wipe out the step
+_MAX_SHRINK = 0.9  # and every shortening must make headway
+_MIN_GAIN_CHANGE = 0.01  # a step that was far too long cuts the gain at once
+_MAX_GAIN_CHANGE = 2.0  # but it grows warily, since a long step wastes passes
+_MIN_COSINE = 1e-3  # between a move and its change of slope; below it the direction is flat
 
 
 @helper
@@ -135,11 +144,13 @@ def search_line(
     for variable in members:
         j = column_of(problem.z, variable)
         if status.family != GAUSSIAN and is_unpenalised(problem, j):
-            reach = _REACH * problem.norms[-1] / problem.norms[j] + 0.1 * abs(old_beta[variable])
-            shrink = min(shrink, reach / (abs(beta[variable] - old_beta[variable]) + 1e-300))
+            reach = _REACH * problem.norms[-1] / problem.norms[j] + _REACH_GROWTH * abs(
+                old_beta[variable]
+            )
+            shrink = min(shrink, reach / (abs(beta[variable] - old_beta[variable]) + TINY))
 
     length, before, after = 1.0, 0.0, 0.0
-    for _ in range(40):
+    for _ in range(_MAX_SHORTENINGS):
         length *= shrink
         for variable in members[: count * (shrink < 1.0)]:
             beta[variable] = old_beta[variable] + shrink * (beta[variable] - old_beta[variable])
@@ -150,13 +161,13 @@ def search_line(
         for variable in members:
             before += old_slope[variable] * (beta[variable] - old_beta[variable])
             after += slope[variable] * (beta[variable] - old_beta[variable])
-        overshoot = 0.0 if strict or leapt else -0.7 * before
+        overshoot = 0.0 if strict or leapt else -_OVERSHOOT * before
         if after <= overshoot or not before < 0.0:
             break
-        shrink = min(0.9, max(0.05, before / (before - after)))
+        shrink = min(_MAX_SHRINK, max(_MIN_SHRINK, before / (before - after)))
 
     if before < 0.0 and after > before:
-        ideal = min(2.0, max(0.01, length * before / (before - after)))
+        ideal = min(_MAX_GAIN_CHANGE, max(_MIN_GAIN_CHANGE, length * before / (before - after)))
         status.gain *= math.sqrt(ideal) if status.pairs else ideal
     slot = status.pairs % SECANT_PAIRS
     move, change = search.pairs[slot, 0], search.pairs[slot, 1]
@@ -166,7 +177,7 @@ def search_line(
     search.scalars[0, slot] = after - before
     # A move along a flat direction, as past separated rows, would teach ever longer ones.
     lengths = math.sqrt(dot(move, move, count) * dot(change, change, count))
-    is_useful = status.members == count and before < 0.0 and after - before > 1e-3 * lengths
+    is_useful = status.members == count and before < 0.0 and after - before > _MIN_COSINE * lengths
     status.pairs = status.pairs + 1 if is_useful else 0
     for variable in members[status.members :]:
         if beta[variable] == 0.0:

@@ -1,0 +1,96 @@
+"""The feature columns, and finding a column by its name."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from nirclf.data.axis import Axis, is_numbered, wavelength
+from nirclf.errors import InputError
+from nirclf.support.arrays import Indices
+from nirclf.support.phrases import listing, quote, suggestion
+
+_SIGNIFICANT_DIGITS = 7  # what survives of a wavelength that was stored in single precision
+
+
+def numbered_names(count: int) -> list[str]:
+    """V1, V2, ...: what columns without a heading are called."""
+    return [f"V{j + 1}" for j in range(count)]
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a column's name have in common."""
+    if is_numbered(name):
+        return f"{wavelength(name):.{_SIGNIFICANT_DIGITS}g}"
+    return re.sub(r"[\W_]+", " ", name.casefold()).strip() or name
+
+
+def find_columns(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """Where each wanted name stands: as written, or else in its only other spelling."""
+    exact = {name: j for j, name in enumerate(names)}
+    if all(name in exact for name in wanted):
+        return [exact[name] for name in wanted]
+    loose: dict[str, int | None] = {}
+    for j in sorted(exact[name] for name in exact.keys() - set(wanted)):
+        key = name_key(names[j])
+        loose[key] = None if key in loose else j
+    return [exact[name] if name in exact else loose.pop(name_key(name), None) for name in wanted]
+
+
+def find_column(names: Sequence[str], wanted: str | None) -> int | None:
+    """Where one name stands; None if it is absent, or none is wanted."""
+    return find_columns(names, [wanted])[0] if wanted else None
+
+
+def select_columns(names: Sequence[str], items: Sequence[str], option: str) -> list[int]:
+    """The columns that an option lists, by name or by wavelength range."""
+    chosen: list[int] = []
+    for item, found in zip(items, find_columns(names, items), strict=True):
+        ends = [wavelength(end.strip()) for end in item.split(":")]
+        if found is not None:
+            chosen.append(found)
+        elif len(ends) == 2 and not any(map(math.isnan, ends)):
+            inside = [
+                j for j, name in enumerate(names) if min(ends) <= wavelength(name) <= max(ends)
+            ]
+            if not inside:
+                raise InputError(f"{option}: no channel lies in the range {item}.")
+            chosen += inside
+        else:
+            hint = suggestion(item, names) or f" There are {listing(names)}."
+            raise InputError(f"{option}: there is no column {quote(item)}.{hint}")
+    return list(dict.fromkeys(chosen))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What each column of a dataset's matrix is."""
+
+    names: tuple[str, ...]
+    levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # of text columns
+    runs: tuple[tuple[int, ...], ...] = ()  # unbroken stretches of channels, by wavelength
+    named: bool = True  # False if the table had no header
+    id_name: str | None = None  # the column that the rows are called by
+
+    @classmethod
+    def numbered(cls, count: int) -> "Columns":
+        """The columns of a bare matrix, taken as one run of channels."""
+        return cls(tuple(numbered_names(count)), runs=(tuple(range(count)),), named=False)
+
+    @cached_property
+    def channels(self) -> Indices:
+        """The columns that form the spectrum, in wavelength order."""
+        return np.array([j for run in self.runs for j in run], np.int64)
+
+    @cached_property
+    def numeric(self) -> Indices:
+        """The columns that are not text."""
+        return np.array([j for j in range(len(self.names)) if j not in self.levels], np.int64)
+
+    @cached_property
+    def axis(self) -> Axis | None:
+        """Where the channels lie, unless their names only count them."""
+        return Axis.from_names([self.names[j] for j in self.channels])

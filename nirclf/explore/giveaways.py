@@ -1,0 +1,84 @@
+"""Find columns that give the label away, as one derived from it would."""
+
+import math
+
+import numpy as np
+
+from nirclf.data.axis import names_channel
+from nirclf.data.dataset import Dataset
+from nirclf.support.arrays import Floats, Indices
+
+# Nothing is reported unless the odds against any column parting the classes by luck are this long.
+_ODDS_AGAINST_CHANCE = 1000
+# So many rows rule out nearly every column cheaply, before all rows are looked at.
+_SCREENED_ROWS = 100
+# An ID has one class to each level too, so a text column must repeat its levels this often.
+_FEWEST_REPEATS = 20
+
+# No measurement explains so much of the variance; a conversion of units does.
+_PERFECT_FIT = 0.9999
+# Among fewer rows, some column may fit that well by chance.
+_FEWEST_ROWS = 10
+# So many rows fix a correlation closely enough.
+_CORRELATED_ROWS = 1000
+
+
+def giveaway_columns(train: Dataset, numeric: Indices) -> list[int]:
+    """The text columns, and those of the `numeric` ones, that alone fix every row's label."""
+    if not train.target.classes:
+        return _copies_of_amount(train, numeric)
+    counts = np.bincount(train.codes)
+    if _chance_would_do(counts, train.x.shape[1]):
+        return []
+    texts = [j for j in train.columns.levels if _levels_fix_class(train, j, len(counts))]
+    return _numbers_fixing_class(train, numeric, len(counts)) + texts
+
+
+def _chance_would_do(counts: Indices, columns: int) -> bool:
+    """Whether the rows are so few that some column might sort them by class by luck."""
+    log_orderings = math.lgamma(counts.sum() + 1) - sum(math.lgamma(size + 1) for size in counts)
+    log_sorted_orderings = math.lgamma(len(counts) + 1)
+    return log_orderings - log_sorted_orderings < math.log(_ODDS_AGAINST_CHANCE * columns)
+
+
+def _numbers_fixing_class(train: Dataset, numeric: Indices, classes: int) -> list[int]:
+    every_row, suspects = np.arange(len(train)), numeric
+    for rows in (every_row[:: max(1, len(train) // _SCREENED_ROWS)], every_row):
+        suspects = suspects[_separating(train.x[np.ix_(rows, suspects)], train.codes[rows])]
+    # A channel of a spectrum may honestly part the classes, unless it just repeats them.
+    return [
+        j
+        for j in suspects.tolist()
+        if not _is_channel(train, j) or len(np.unique(train.x[:, j])) == classes
+    ]
+
+
+def _separating(x: Floats, codes: Indices) -> Indices:
+    """The columns in which no two classes overlap."""
+    by_class = [x[codes == k] for k in np.unique(codes)]
+    lows = np.sort([np.fmin.reduce(rows) for rows in by_class], axis=0)
+    highs = np.sort([np.fmax.reduce(rows) for rows in by_class], axis=0)
+    return np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0))
+
+
+def _is_channel(train: Dataset, column: int) -> bool:
+    if names_channel(train.columns.names[column]):
+        return True
+    return train.is_spectral and column in train.columns.channels
+
+
+def _levels_fix_class(train: Dataset, column: int, classes: int) -> bool:
+    codes = train.x[:, column].astype(np.int64)
+    levels = np.count_nonzero(np.bincount(codes))
+    level_class_pairs = np.count_nonzero(np.bincount(codes * classes + train.codes))
+    return bool(level_class_pairs == levels and len(train) - levels >= _FEWEST_REPEATS)
+
+
+def _copies_of_amount(train: Dataset, numeric: Indices) -> list[int]:
+    rows = slice(None, None, max(1, len(train) // _CORRELATED_ROWS))
+    x, y = train.x[rows][:, numeric], train.y[rows]
+    if len(y) < _FEWEST_ROWS:
+        return []
+    x, y = x - x.mean(axis=0), y - y.mean()
+    fits = (y @ x) ** 2 > _PERFECT_FIT * (y @ y) * (x * x).sum(axis=0)
+    return numeric[fits].tolist()

@@ -1,0 +1,83 @@
+"""One pipeline of a model: a preparation of the columns, and a predictor on them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nirclf.learners.linear import LinearPredictor
+from nirclf.learners.links import Link
+from nirclf.learners.protocols import FittedPath, Learner, Predictor
+from nirclf.prepare.preparation import Preparation
+from nirclf.support.arrays import Floats, Indices
+
+if TYPE_CHECKING:  # predicting has no use for the fold loop
+    from nirclf.validate.folds import PreparedFit
+
+_CELLS_AT_ONCE = 500_000  # bounds the copy that centring makes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """A fitted pipeline, with what describes its fit."""
+
+    preparation: Preparation
+    predictor: Predictor
+    link: Link
+    learner: Learner
+    tuning: float  # the value of the learner's parameter, such as lambda
+    standardize: bool
+    kkt: float
+    means: Floats  # of the prepared columns, over the training rows
+    spreads: Floats  # their standard deviations
+    weight: float = 1.0
+
+    @classmethod
+    def of(cls, fit: "PreparedFit", path: FittedPath, index: int, tuning: float) -> "Member":
+        """One model of a path."""
+        means, spreads = _moments(fit)
+        return cls(
+            preparation=fit.source.for_new_rows(fit.preparation, fit.rows),
+            predictor=path.predictor(index),
+            link=fit.spec.link,
+            learner=fit.spec.learner,
+            tuning=float(tuning),
+            standardize=fit.spec.standardize,
+            kkt=float(path.kkt[index]),
+            means=means,
+            spreads=spreads,
+        )
+
+    @classmethod
+    def fitted_at(cls, fit: "PreparedFit", tuning: float) -> "Member":
+        """The final model at one value of the learner's parameter."""
+        return cls.of(fit, fit.fit_path(np.array([tuning]), is_final=True), 0, tuning)
+
+    @property
+    def linear(self) -> LinearPredictor | None:
+        """Its coefficients, if it has any."""
+        return self.predictor if isinstance(self.predictor, LinearPredictor) else None
+
+    @property
+    def kept(self) -> Indices:
+        """The prepared columns that bear on its predictions."""
+        return self.predictor.columns
+
+    def needs(self) -> Indices:
+        """The input columns that bear on its predictions."""
+        return self.preparation.needs(self.kept)
+
+    def scores(self, x: Floats) -> Floats:
+        """Its outputs for rows of input columns: (outputs, rows)."""
+        return self.predictor.scores(self.preparation.apply(x))
+
+
+def _moments(fit: "PreparedFit") -> tuple[Floats, Floats]:
+    """The weighted mean and sd of each prepared column, over the training rows."""
+    given = fit.source.data.weights
+    weights = np.bincount(fit.rows, None if given is None else given[fit.rows], len(fit.x))
+    weights = weights / weights.sum()
+    means, step = weights @ fit.x, max(1, _CELLS_AT_ONCE // len(weights))
+    blocks = (slice(start, start + step) for start in range(0, len(means), step))
+    variances = [weights @ (fit.x[:, block] - means[block]) ** 2 for block in blocks]
+    return means, np.sqrt(np.concatenate(variances))

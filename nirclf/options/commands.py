@@ -1,0 +1,86 @@
+"""Which command takes which options, on the command line and in Python alike."""
+
+from typing import NamedTuple
+
+from nirclf.options.table import OPTIONS
+
+_FILE = "demo sheet decimal objects"
+_READING = (
+    f"{_FILE} test test_sheet target labels test_labels positive cut features drop group weights "
+    "impute family"
+)
+_MODEL = "test_fraction penalty l1_ratio multiclass unpenalized standardize balance"
+_PATH = "pretreat lambda_grid max_features rule stability"
+_SPLITS = (
+    "splits val_fraction stratify folds repeats splits_file measure seed jobs scheduler details"
+)
+_FIXED = "lambda_ c solver learning_rate iterations"
+_RESULT = "threshold save require"
+_ALWAYS = "json out quiet color config debug"
+
+
+class Command(NamedTuple):
+    """A command's help, and what it takes."""
+
+    summary: str
+    example: str
+    arguments: tuple[str, ...]
+    options: str  # names, parted by spaces
+
+    @property
+    def accepted(self) -> list[str]:
+        """Its arguments, then its options in the order of their declarations."""
+        listed = f"{self.options} {_ALWAYS}".split()
+        return [*self.arguments, *(name for name in OPTIONS if name in listed)]
+
+
+COMMANDS = {
+    "inspect": Command(
+        "Show the sizes and class balance, and what is wrong with the data.",
+        "nirclf inspect train.csv --test test.csv",
+        ("data",),
+        _READING,
+    ),
+    "tsne": Command(
+        "Map all the rows, and the training rows, in two dimensions.",
+        "nirclf tsne --demo --out out/tsne",
+        ("data",),
+        f"{_READING} pretreat perplexity seed jobs",
+    ),
+    "select-lambda": Command(
+        "Draw the validation curve and pick lambda, without reading test labels.",
+        "nirclf select-lambda --demo --penalty l1 --rule 1se",
+        ("data",),
+        f"{_READING} {_MODEL} {_PATH} {_SPLITS}",
+    ),
+    "evaluate": Command(
+        "Select lambda, refit, and score the test rows.",
+        "nirclf evaluate --demo --penalty l1,l2 --out out/demo",
+        ("data",),
+        f"{_READING} {_MODEL} {_PATH} {_SPLITS} {_RESULT} {_FIXED}",
+    ),
+    "search": Command(
+        "Try pre-treatments and penalties, average the best, and compare with PLS.",
+        "nirclf search --demo --save model.json",
+        ("data",),
+        f"{_READING} {_MODEL} {_SPLITS} {_RESULT} pretreat pipelines top nested",
+    ),
+    "predict": Command(
+        "Label new rows with a saved model, as CSV.",
+        "nirclf predict model.json batch.csv > labels.csv",
+        ("model", "data"),
+        f"{_FILE} bands jobs",
+    ),
+    "score": Command(
+        "Give a saved model's scorecard on labelled rows.",
+        "nirclf score model.json checked.csv --require 'recall>=0.9'",
+        ("model", "data"),
+        f"{_FILE} target labels require details",
+    ),
+    "explain": Command(
+        "Show a saved model's coefficients and boundary, or one row's terms.",
+        "nirclf explain model.json batch.csv --row 3",
+        ("model", "data"),
+        f"{_FILE} row details",
+    ),
+}

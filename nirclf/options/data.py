@@ -1,0 +1,83 @@
+"""The options that say which rows to read, and what their columns mean."""
+
+from dataclasses import dataclass
+
+from nirclf.options.declare import DATA, MODEL, option, path, switch
+from nirclf.support import values
+from nirclf.support.sources import Source
+from nirclf.support.values import bounded, choice, each
+
+USUAL_TEST_FRACTION = 0.25
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """Which rows to read, and what their columns mean."""
+
+    data: Source | None = option(
+        DATA, "DATA", "The table, or an R file with both splits; - is stdin.", path
+    )
+    demo: bool = switch(DATA, "Use the bundled tablets in place of DATA.")
+    test: Source | None = option(DATA, "FILE", "The test rows.", path)
+    test_fraction: float | None = option(
+        DATA,
+        "F",
+        "The share of rows held out when there is no test set; 0 trains on all.",
+        bounded(0, 1, below=True),
+        usual=USUAL_TEST_FRACTION,
+    )
+    target: str | None = option(DATA, "COL", "The label column, if more than one could be it.")
+    labels: Source | None = option(
+        DATA, "FILE", "The labels, in a file of their own; joined on an ID if there is one.", path
+    )
+    test_labels: Source | None = option(DATA, "FILE", "The test rows' labels, likewise.", path)
+    positive: str | None = option(
+        DATA, "LABEL", "The class to detect; of several, that one against the rest."
+    )
+    cut: float | str | None = option(
+        DATA, "X", "Make a measured target High above X, else Low; X may be median.", values.cut
+    )
+    features: tuple[str, ...] = option(
+        DATA,
+        "LIST",
+        "Only these columns: names, or wavelength ranges like 1100:1650.",
+        each(str),
+        (),
+    )
+    drop: tuple[str, ...] = option(
+        DATA, "LIST", "Leave out these columns or ranges.", each(str), ()
+    )
+    group: str | None = option(DATA, "COL", "Keep rows of a group on one side of every split.")
+    weights: str | None = option(DATA, "COL", "Row weights; 2 counts a row twice.")
+    impute: str | None = option(
+        DATA, "median", "Fill missing features from the training rows.", choice("median")
+    )
+    sheet: str | None = option(DATA, "NAME", "The sheet of a workbook, by name or from 1.")
+    test_sheet: str | None = option(
+        DATA, "NAME", "The sheet of the test rows, in --test or else in DATA."
+    )
+    decimal: str | None = option(
+        DATA,
+        "MARK",
+        "point or comma, for a file where 1,234 could mean either.",
+        choice("point", "comma", **{".": "point", ",": "comma"}),
+    )
+    objects: tuple[str, ...] = option(
+        DATA,
+        "LIST",
+        "Unusual names in an R file: x=A,y=B,x_test=C,y_test=D.",
+        each(values.r_object),
+        (),
+    )
+    family: str | None = option(
+        MODEL,
+        "F",
+        "gaussian for a measured target; else binomial or multinomial, by the classes.",
+        choice("binomial", "multinomial", "gaussian"),
+    )
+    model: Source | None = option(DATA, "MODEL", "A model that --save or --out wrote.", path)
+
+    @property
+    def predicts_amount(self) -> bool:
+        """Whether the model is to predict a number rather than a class."""
+        return self.family == "gaussian"

@@ -1,0 +1,63 @@
+"""The record of how a result was asked for, from which it can be reproduced."""
+
+import shlex
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nirclf.options.declare import OUTPUT, RUNNING
+from nirclf.options.table import ARGUMENTS, OPTIONS, config_key
+from nirclf.support.phrases import flag
+from nirclf.support.sources import InMemory
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A command and the options that were set. It is recorded with a result, and steers nothing."""
+
+    command: str
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that bear on the result, as the entries of a config file."""
+        return {config_key(name): value for name, value in self._plain_values().items()}
+
+    @property
+    def command_line(self) -> str:
+        """A command that gives the same result, with no config file."""
+        plain = self._plain_values()
+        words = ["nirclf", self.command, *(plain.pop(name) for name in ARGUMENTS if name in plain)]
+        for name, value in plain.items():
+            words += _words(name, value)
+        return shlex.join(words)
+
+    def changed(self, command: str, without: Collection[str], **more: Any) -> "Invocation":
+        """Another command, with some of these options left out and others set."""
+        kept = {name: value for name, value in self.chosen.items() if name not in without}
+        return Invocation(command, kept | more)
+
+    def _plain_values(self) -> dict[str, Any]:
+        return {
+            name: _plain(name, self.chosen[name])
+            for name, option in OPTIONS.items()
+            if name in self.chosen and option.panel not in (OUTPUT, RUNNING)
+        }
+
+
+def _plain(name: str, value: Any) -> Any:
+    """The value as text, a number, a truth value or a list of texts."""
+    if OPTIONS[name].is_list:
+        return [f'"{one}"' if isinstance(one, str) and "," in one else str(one) for one in value]
+    return str(value) if isinstance(value, tuple | Path | InMemory) else value
+
+
+def _words(name: str, value: Any) -> list[str]:
+    if isinstance(value, bool):
+        return [flag(name) if value else f"--no-{config_key(name)}"]
+    if not isinstance(value, list):
+        return [flag(name), str(value)]
+    # A pipeline is a comma-separated list itself, so each takes a flag of its own.
+    items = value if name == "pipelines" else [",".join(value)]
+    return [word for item in items for word in (flag(name), item)]

@@ -1,0 +1,130 @@
+"""What a workflow is asked to do. A `Specification` that exists holds no contradiction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from nirclf.errors import InputError
+from nirclf.options.data import DataOptions
+from nirclf.options.fitting import ModelOptions, SearchOptions, ValidationOptions
+from nirclf.options.invocation import Invocation
+from nirclf.options.output import OutputOptions, RunningOptions
+from nirclf.options.table import GROUPS, OPTIONS, RIVALS, label
+from nirclf.support.phrases import flag
+
+_INPUTS = ("data", "test", "labels", "test_labels", "splits_file", "config", "model")
+_FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "rule", "stability")
+_FOR_CLASSES = ("threshold", "balance", "positive", "cut", "multiclass", "c")
+
+
+@dataclass(frozen=True)
+class Specification:
+    """Every option's value, in groups, so that each part of the work takes only its own."""
+
+    invocation: Invocation
+    data: DataOptions = field(default_factory=DataOptions)
+    model: ModelOptions = field(default_factory=ModelOptions)
+    validation: ValidationOptions = field(default_factory=ValidationOptions)
+    search: SearchOptions = field(default_factory=SearchOptions)
+    output: OutputOptions = field(default_factory=OutputOptions)
+    running: RunningOptions = field(default_factory=RunningOptions)
+
+    def __post_init__(self) -> None:
+        for check in (_rivals, _target_kind, _learners, _solver, _splits, _files):
+            if reason := next(check(self), None):
+                raise InputError(reason)
+
+    @classmethod
+    def of(cls, command: str, /, **values: Any) -> "Specification":
+        """Sort parsed values into their groups."""
+        groups = {
+            key: group(
+                **{one.name: values[one.name] for one in fields(group) if one.name in values}
+            )
+            for key, group in GROUPS.items()
+        }
+        return cls(Invocation(command, values), **groups)
+
+    def value(self, name: str) -> Any:
+        """An option's value, whichever group holds it."""
+        groups = (getattr(self, key) for key in GROUPS)
+        return next(getattr(group, name) for group in groups if hasattr(group, name))
+
+    def departs(self, name: str) -> bool:
+        """Whether an option's value is other than its default."""
+        return bool(self.value(name) != OPTIONS[name].default)
+
+    @property
+    def input_files(self) -> list[Path]:
+        """The files that the run reads, and so must not write."""
+        return [file for file in map(self.value, _INPUTS) if isinstance(file, Path)]
+
+
+def _rivals(spec: Specification) -> Iterator[str]:
+    for ways in RIVALS:
+        used = [next(filter(spec.departs, way), None) for way in ways]
+        names = [label(name) for name in used if name]
+        if len(names) > 1:
+            yield f"{names[0]} and {names[1]} contradict each other; give one of them."
+
+
+def _target_kind(spec: Specification) -> Iterator[str]:
+    is_amount = spec.data.predicts_amount
+    if is_amount:
+        for name in filter(spec.departs, _FOR_CLASSES):
+            yield f"{flag(name)} is for classes, but --family gaussian predicts a number."
+    if spec.validation.measure:
+        from nirclf.validate.measures import MEASURES
+
+        if MEASURES[spec.validation.measure].is_for_amounts != is_amount:
+            kind = "classes" if is_amount else "--family gaussian"
+            yield f"--measure {spec.validation.measure} is only for {kind}."
+
+
+def _learners(spec: Specification) -> Iterator[str]:
+    model = spec.model
+    if model.l1_ratio is not None and "enet" not in model.penalty:
+        yield "--l1-ratio is only for --penalty enet."
+    if model.penalty == ("none",):
+        for name in _FOR_A_PENALTY:
+            if spec.departs(name) and spec.value(name):  # --lambda 0 says the same thing
+                yield f"{flag(name)} needs a penalty, but --penalty is none."
+    if spec.output.save and len(model.penalty) > 1 and model.has_fixed_lambda:
+        yield "--save needs one --penalty when lambda is fixed: no validation says which is best."
+    for name in model.penalty:
+        from nirclf.learners.table import LEARNERS
+
+        learner = LEARNERS[name]
+        if reason := learner.refusal(spec.data.predicts_amount):
+            yield f"--penalty {name} {reason}."
+        for option in filter(spec.departs, learner.refused_options):
+            yield f"{flag(option)} cannot apply to {name}, which {learner.refused_options[option]}."
+
+
+def _solver(spec: Specification) -> Iterator[str]:
+    model, solver = spec.model, spec.model.solver
+    if solver in ("gd", "lbfgs") and not set(model.penalties) <= {"l2", "none"}:
+        yield f"--solver {solver} cannot fit an L1 penalty; use --penalty l2 or none."
+    if solver != "auto" and (model.unpenalized or spec.departs("multiclass")):
+        yield f"--solver {solver} supports neither --unpenalized nor ovr and ovo."
+    if solver in ("lbfgs", "saga") and spec.data.predicts_amount:
+        yield f"--solver {solver} is for classes; a gaussian model takes auto or gd."
+    if model.learning_rate is not None and solver != "gd":
+        yield "--learning-rate is only for --solver gd."
+    if spec.departs("iterations") and solver == "auto":
+        yield "--iterations is only for --solver gd, lbfgs or saga."
+
+
+def _splits(spec: Specification) -> Iterator[str]:
+    if spec.validation.splits_file and spec.data.test_fraction:
+        yield "--splits-file counts the rows of the whole file, so --test-fraction cannot take any."
+    if spec.validation.splits_file and spec.search.nested:
+        yield "--nested cannot follow --splits-file, which counts the rows of the whole table."
+
+
+def _files(spec: Specification) -> Iterator[str]:
+    if spec.output.row and not (spec.data.data or spec.data.demo):
+        yield "--row needs DATA to take the row from."
+    if [str(file) for file in spec.input_files].count("-") > 1:
+        yield "Only one input can come from stdin."

@@ -1,0 +1,165 @@
+"""Every table and vector in an R file, by pyreadr or, where that falls short, by rdata."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nirclf.read.source import check_cells
+from nirclf.read.table import Table, from_object
+
+
+def read_flat(source: str, path: Path) -> dict[str, Table]:
+    """What pyreadr reads; nothing if it fails or loses columns, which it does silently."""
+    import pyreadr
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            frames = pyreadr.read_r(str(path))
+            listed = pyreadr.list_objects(str(path))
+    except Exception:
+        return {}
+    widths = {entry["object_name"]: len(entry["columns"]) for entry in listed}
+    tables = {}
+    for name, frame in frames.items():
+        if isinstance(frame, pd.DataFrame):
+            is_vector = list(frame.columns) == [name]
+            if (None in frame.columns and not is_vector) or frame.shape[1] < widths.get(name, 0):
+                return {}
+            tables[name or ""] = _table(source, name or "", frame)
+    return tables
+
+
+def read_all(source: str, path: Path) -> dict[str, Table]:
+    """Lists are opened, and their members named as R would: data$x."""
+    from rdata.parser import parse_data
+
+    with warnings.catch_warnings(action="ignore"):
+        parsed = parse_data(path.read_bytes())
+        converter = _Converter(source, parsed.extra.encoding or "utf_8")
+        objects = _pairs(parsed.object) if _kind(parsed.object) == "LIST" else {"": parsed.object}
+        found = (pair for name, node in objects.items() for pair in converter.frames(name, node))
+        return {name: _table(source, name, frame) for name, frame in found}
+
+
+def _table(source: str, name: str, frame: pd.DataFrame) -> Table:
+    check_cells(source, frame.size)
+    table = from_object(source, frame.rename(columns={None: "y"}) if None in frame else frame)
+    return replace(table, source=f"{name} in {source}" if name else source)
+
+
+def _resolve(node: Any) -> Any:
+    return node.referenced_object if node.info.type.name == "REF" else node
+
+
+def _kind(node: Any) -> str:
+    return str(_resolve(node).info.type.name)
+
+
+def _pairs(node: Any) -> dict[str, Any]:
+    """A pairlist, which is how R stores both a workspace and attributes."""
+    pairs = {}
+    while node is not None and _kind(node) == "LIST":
+        if node.tag is not None:
+            pairs[_resolve(node.tag).value.value.decode(errors="replace")] = _resolve(node.value[0])
+        node = node.value[1]
+    return pairs
+
+
+class _Converter:
+    """rdata's own converter refuses matrix columns, and a file that holds any function."""
+
+    def __init__(self, source: str, encoding: str) -> None:
+        self.source, self.encoding = source, encoding
+
+    def strings(self, node: Any) -> list[Any]:
+        """The values of a character vector; none for any other node."""
+        from rdata.conversion import convert_char
+
+        if node is None or _kind(node) != "STR":
+            return []
+        return [convert_char(char, default_encoding=self.encoding) for char in node.value]
+
+    def frames(self, name: str, node: Any) -> Iterator[tuple[str, pd.DataFrame]]:
+        """The object as a named frame, or each member of a plain list as one."""
+        attributes = _pairs(node.attributes)
+        classes = self.strings(attributes.get("class"))
+        if _kind(node) == "VEC" and not classes:
+            keys = self.strings(attributes.get("names")) or range(1, len(node.value) + 1)
+            for key, member in zip(keys, node.value, strict=True):
+                yield from self.frames(f"{name}${key}" if name else str(key), _resolve(member))
+        elif (frame := self.frame(name.rpartition("$")[2] or "y", node)) is not None:
+            yield name, frame
+
+    def frame(self, name: str, node: Any) -> pd.DataFrame | None:
+        """A data frame, matrix or vector as a frame; None for anything else."""
+        attributes = _pairs(node.attributes)
+        if "data.frame" in self.strings(attributes.get("class")):
+            return self._data_frame(node, attributes)
+        values = self._sparse(attributes) if _kind(node) == "S4" else self._values(node, attributes)
+        if values is None:
+            return None
+        shape = attributes.get("dim", attributes.get("Dim"))
+        if shape is None or len(shape.value) == 1:
+            return pd.DataFrame({name: values}, index=self.strings(attributes.get("names")) or None)
+        if len(shape.value) > 2:
+            return None
+        labels = attributes.get("dimnames", attributes.get("Dimnames"))
+        rows, columns = map(self.strings, labels.value if labels else (None, None))
+        matrix = np.asarray(values).reshape(tuple(shape.value), order="F")
+        return pd.DataFrame(matrix, index=rows or None, columns=columns or None)
+
+    def _values(self, node: Any, attributes: dict[str, Any]) -> Any:
+        if _kind(node) == "STR":
+            return np.array(self.strings(node), object)
+        if _kind(node) == "LGL":
+            return np.array(node.value.tolist(), object)
+        if _kind(node) not in ("INT", "REAL"):
+            return None
+        numbers = np.ma.filled(node.value.astype(np.float64), np.nan)
+        if "levels" not in attributes:
+            return numbers
+        levels = self.strings(attributes["levels"])
+        labels = np.array([None, *levels], object)[np.nan_to_num(numbers).astype(int)]
+        return pd.Categorical(labels, [level for level in levels if level is not None])
+
+    def _sparse(self, slots: dict[str, Any]) -> Any:
+        from scipy import sparse
+
+        (kind, *_) = self.strings(slots.get("class")) or [""]
+        if kind not in ("dgeMatrix", "dgCMatrix", "dgRMatrix", "dgTMatrix"):
+            return None
+        shape, values = tuple(slots["Dim"].value.tolist()), slots["x"].value
+        check_cells(self.source, shape[0] * shape[1])
+        if kind == "dgeMatrix":
+            return values
+        if kind == "dgTMatrix":
+            return sparse.coo_array((values, (slots["i"].value, slots["j"].value)), shape).toarray()
+        build, index = (sparse.csc_array, "i") if kind == "dgCMatrix" else (sparse.csr_array, "j")
+        matrix = build((values, slots[index].value, slots["p"].value), shape)
+        matrix.check_format()
+        return matrix.toarray()
+
+    def _data_frame(self, node: Any, attributes: dict[str, Any]) -> pd.DataFrame | None:
+        parts = []
+        for name, column in zip(self.strings(attributes.get("names")), node.value, strict=True):
+            part = self.frame(name, _resolve(column))
+            if part is None:  # a list column, which can be neither a feature nor a label
+                continue
+            if part.shape[1] == 1:
+                part.columns = pd.Index([name])
+            elif isinstance(part.columns, pd.RangeIndex):
+                part.columns = pd.Index([f"{name}.{j + 1}" for j in range(part.shape[1])])
+            parts.append(part.reset_index(drop=True))
+        if not parts:
+            return None
+        frame = pd.concat(parts, axis=1)
+        row_names = self.strings(attributes.get("row.names"))
+        numbers = attributes.get("row.names")
+        if not row_names and numbers is not None and not np.ma.is_masked(numbers.value):
+            row_names = list(map(str, numbers.value))  # as left by taking a subset
+        return frame.set_axis(row_names) if row_names else frame

@@ -1,0 +1,215 @@
+"""Read a delimited text file, whole or in chunks."""
+
+import csv
+import io
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nirclf.data.columns import numbered_names
+from nirclf.errors import InputError
+from nirclf.read.cells import MISSING
+from nirclf.read.formats.headings import Record
+from nirclf.read.formats.layout import Layout, detect_layout, split_records
+from nirclf.read.formats.reader import Hints, Reader
+from nirclf.read.source import MAX_CELLS, blocks, check_cells, decoded
+from nirclf.read.table import Table, TablePair, from_frame
+from nirclf.support.arrays import Indices
+from nirclf.support.phrases import count
+from nirclf.support.scratch import scratch_file
+
+_SAMPLE_LINES = 200  # enough to get past any title, and to see what each column holds
+_SAMPLE_CHARACTERS = 60_000  # a wide table's sample may end here, for speed,
+_FEWEST_LONG_LINES = 8  # once it has this many lines that are too long to be titles
+_TITLE_CHARACTERS = 2000  # the start of a file, where any line may be a title
+_LONG_LINE_SHARE = 50  # a long line holds more than one part in this many of the sample
+_CHUNK_BYTES = 12 << 20  # small enough that each thread can hold a piece
+_CHUNK_BYTES_PER_COLUMN = 8000  # about 1,000 rows, as pandas has a fixed cost for each column
+_BUFFER_BYTES = 1 << 18  # makes counting long lines quick
+_DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
+Piece = tuple[Table, int]  # with the number of lines that it took up
+
+
+class TextReader(Reader):
+    """A table with any common separator, encoding and decimal mark."""
+
+    def read(self, source: str, path: Path, hints: Hints, threads: int) -> Iterator[TablePair]:
+        """The whole table; or, given threads, pieces of a bounded size."""
+        with decoded(source, path) as text:
+            yield from read_text(source, text, hints, threads, place="line")
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A text table whose layout is known."""
+
+    source: str
+    path: Path  # in UTF-8
+    layout: Layout
+    place: str
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """The rows of data with their lines, refusing any of the wrong width."""
+        width = self.layout.width
+        with self.path.open(encoding="utf_8_sig") as lines:
+            body = islice(lines, self.layout.skipped, None)
+            for line, record in split_records(body, self.layout.separator):
+                is_short = len(record) < width and any(map(str.strip, record))
+                if is_short or any(map(str.strip, record[width:])):
+                    raise InputError(
+                        f"{self.source}, {self.place} {self.layout.skipped + line} has "
+                        f"{count(len(record), 'field')} where the table has {width:,}."
+                    )
+                yield line, record
+
+
+@contextmanager
+def as_text(records: Iterable[Iterable[object]]) -> Iterator[Path]:
+    """Put cells from elsewhere on the one route that finds headers and numbers."""
+    with scratch_file() as path:
+        with path.open("w", encoding="utf_8", newline="") as stream:
+            csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(records)
+        yield path
+
+
+def read_text(
+    source: str, path: Path, hints: Hints, threads: int, place: str
+) -> Iterator[TablePair]:
+    """Read a file in UTF-8. `place` is what messages call one of its lines."""
+    decimal, expected = _DECIMAL_MARKS[hints.decimal], hints.expected
+    with ExitStack() as stack:
+        try:
+            layout = detect_layout(source, _sample(source, path), decimal, expected)
+            text = TextFile(source, path, layout, place)
+            if layout.transposed:
+                path = stack.enter_context(as_text(zip(*_cells(text), strict=True)))
+                layout = detect_layout(source, _sample(source, path), layout.decimal, expected)
+                text = TextFile(source, path, layout, "column")
+            yield from map(TablePair.of, _parse(text, threads))
+        except (csv.Error, pd.errors.ParserError) as error:
+            reason = " ".join(str(error).split())
+            raise InputError(f"{source} is not a readable table: {reason}.") from None
+
+
+def _sample(source: str, path: Path) -> list[str]:
+    """Enough lines to get past any title, and past the header of a wide table."""
+    sample: list[str] = []
+    size = long_lines = filled_lines = 0
+    with path.open(encoding="utf_8_sig") as lines:
+        for line in lines:
+            if "\0" in line:
+                raise InputError(f"{source} is not a text table, an .xlsx workbook or an R file.")
+            sample.append(line)
+            size += len(line)
+            if size > _TITLE_CHARACTERS and _LONG_LINE_SHARE * len(line) > size:
+                long_lines += 1
+            if line.strip(" \t\n,;"):
+                filled_lines += 1
+            is_past_header = size > _SAMPLE_CHARACTERS and long_lines >= _FEWEST_LONG_LINES
+            if filled_lines >= _SAMPLE_LINES or is_past_header:
+                break
+    return sample
+
+
+def _cells(text: TextFile) -> list[Record]:
+    layout = text.layout
+    cells = [["", *layout.names[1:]]] if layout.names else []
+    for _, record in text.records():
+        if any(map(str.strip, record)):
+            cells.append(record[: layout.width])
+            check_cells(text.source, len(cells) * layout.width)
+    return cells
+
+
+def _read_frame(layout: Layout, content: Path | bytes, skipped: int) -> pd.DataFrame:
+    spelt: Any = {
+        j: list(MISSING) if j in layout.missing else [""] for j in range(layout.fields + 1)
+    }
+    return pd.read_csv(
+        io.BytesIO(content) if isinstance(content, bytes) else content,
+        compression=None,
+        sep=r"\s+" if layout.separator == " " else layout.separator,
+        decimal=layout.decimal,
+        skiprows=skipped,
+        header=None,
+        names=range(layout.fields + 1),  # anything in the spare column means a row is too long
+        dtype=dict.fromkeys(layout.verbatim, object) or None,
+        keep_default_na=False,
+        na_values=spelt if layout.missing else [""],
+        skip_blank_lines=False,
+        skipinitialspace=layout.padded,
+    )
+
+
+def _parse(text: TextFile, threads: int) -> Iterator[Table]:
+    layout = text.layout
+    # Mixed columns are what `from_frame` is for.
+    warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning)
+    # pandas pads a short row, so at any sign of one the fields are counted.
+    count_fields = cache(lambda: deque(text.records(), maxlen=0))
+    names = layout.names or numbered_names(layout.width)
+
+    def read(content: Path | bytes, skipped: int) -> Piece:
+        try:
+            frame = _read_frame(layout, content, skipped)
+        except pd.errors.ParserError:
+            count_fields()
+            raise
+        spare = frame.iloc[:, layout.width :]
+        if not isinstance(frame.index, pd.RangeIndex) or spare.notna().any(axis=None):
+            count_fields()
+        table = from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal)
+        heights = _heights(frame, table.words if text.place == "line" else ())
+        return replace(table, places=np.cumsum(heights) - heights), int(heights.sum())
+
+    line = layout.skipped + 1
+    for table, height in _pieces(text, read, threads):
+        places, line = line + table.places, line + height
+        table = replace(table, places=places, place=text.place, named=bool(layout.names))
+        doubtful = np.flatnonzero(table.empty_cells(layout.width - 1))
+        blank = doubtful[table.take(doubtful).blank_rows()]
+        if len(blank) < len(doubtful):
+            count_fields()
+        yield table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table
+
+
+def _heights(frame: pd.DataFrame, text_columns: Iterable[int]) -> Indices:
+    """How many lines each row takes up, since a quoted cell may span several."""
+    heights = np.ones(len(frame), np.int64)
+    for j in text_columns:
+        if "\n" in "".join(map(str, frame[j].unique().tolist())):
+            heights += np.array([str(cell).count("\n") for cell in frame[j]])
+    return heights
+
+
+def _pieces(
+    text: TextFile, read: Callable[[Path | bytes, int], Piece], threads: int
+) -> Iterator[Piece]:
+    layout = text.layout
+    if not threads:
+        if text.path.stat().st_size * layout.width > MAX_CELLS:
+            with text.path.open("rb", buffering=_BUFFER_BYTES) as stream:
+                lines = sum(1 for _ in stream)
+            check_cells(text.source, (lines - layout.skipped) * layout.width)
+        yield read(text.path, layout.skipped_records)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Piece]] = deque()
+        skipped = layout.skipped_records
+        for block in blocks(text.path, max(_CHUNK_BYTES, _CHUNK_BYTES_PER_COLUMN * layout.width)):
+            pending.append(pool.submit(read, block, skipped))
+            skipped = 0
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

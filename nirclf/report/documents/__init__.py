@@ -1,0 +1,1 @@
+"""Results as JSON. The keys are a contract, described in docs/formats.md."""

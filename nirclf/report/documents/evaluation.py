@@ -1,0 +1,140 @@
+"""The document of `select-lambda`, `evaluate`, `search` and `score`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from nirclf import __version__
+from nirclf.report.documents.data import data_document
+from nirclf.report.documents.model import by_output, member_document, model_document
+from nirclf.report.documents.strict import Document
+from nirclf.report.tables.evaluation import EvaluationTables, RunTables
+from nirclf.report.tables.model import INTERCEPT, MemberTables
+from nirclf.report.tables.scores import ScoreTables
+from nirclf.report.tables.selection import SelectionTables
+from nirclf.workflows.records import Evaluation, SearchSummary
+
+if TYPE_CHECKING:
+    from nirclf.learners.glm.inference import Inference
+
+_INFERENCE_KEYS = {
+    "standard_error": "standard_errors",
+    "z": "z",
+    "t": "t",
+    "p": "p",
+    "odds_ratio": "odds_ratios",
+}
+
+
+def evaluation_document(tables: EvaluationTables) -> Document:
+    """What those commands print with --json."""
+    record = tables.record
+    document: Document = {
+        "data": data_document(record.train, record.test, record.left_out),
+        "runs": [_run(run, record) for run in tables.runs],
+        "comparisons": [comparison._asdict() for comparison in record.comparisons],
+        "gates": [
+            {"run": one.run, "gate": str(one.gate), "value": one.value, "passed": one.passed}
+            for one in record.verdicts
+        ],
+    }
+    if record.search:
+        document |= {"leaderboard": tables.leaderboard, **_search(record.search, record)}
+    return document | {
+        "version": __version__,
+        "command": record.spec.invocation.command_line,
+        "settings": record.spec.invocation.settings,
+        "notes": record.notes,
+        "warnings": record.warnings,
+    }
+
+
+def _run(tables: RunTables, record: Evaluation) -> Document:
+    run = tables.run
+    document: Document = {"penalty": run.model.name, "selection": None}
+    if tables.selection:
+        document["selection"] = _selection(tables.selection, run.model.classes, record.scheme)
+    if run.selection and (stability := run.selection.stability):
+        document["stability"] = {
+            "splits": stability.splits,
+            "columns": stability.columns,
+            "bands": [band._asdict() for band in stability.bands],
+        }
+    if record.is_about_curves:
+        return document
+    model = model_document(tables.model)
+    if run.inference and tables.inference is not None:
+        model |= _inference(tables.inference, run.inference)
+    if run.trace:
+        model["solver"] = asdict(run.trace)
+    return document | {"model": model, "test": _test(tables.scores)}
+
+
+def _selection(tables: SelectionTables, classes: tuple[str, ...], scheme: str) -> Document:
+    selection, by_rule = tables.selection, tables.selection.members.items()
+    return {
+        "measure": selection.curve.measure.name,
+        "splits": scheme,
+        "rule": selection.rule,
+        tables.parameter: selection.member.tuning,
+        **{f"{tables.parameter}_{rule}": member.tuning for rule, member in by_rule},
+        **{f"model_{rule}": member_document(MemberTables(one, classes)) for rule, one in by_rule},
+        "kkt": selection.kkt,
+        "curve": tables.curve,
+    }
+
+
+def _inference(table: pd.DataFrame, inference: "Inference") -> Document:
+    by_name = table.replace({"column": {INTERCEPT: "(Intercept)"}}).set_index("column")
+    outputs = {str(name): own for name, own in by_name.groupby("class", sort=False)}
+    document = {
+        key: by_output({name: own[column].to_dict() for name, own in outputs.items()})
+        for column, key in _INFERENCE_KEYS.items()
+        if column in table
+    }
+    return document | {
+        "deviance": inference.deviance,
+        "null_deviance": inference.null_deviance,
+        "aic": inference.aic,
+        "residual_df": inference.residual_df,
+    }
+
+
+def _test(tables: ScoreTables | None) -> Document | None:
+    if tables is None:
+        return None
+    if not tables.labels:
+        return {"metrics": tables.scorecard.metrics}
+    matrix = tables.scorecard.outcome.matrix
+    confusion: Document = {"labels": tables.labels, "matrix": matrix}
+    if len(tables.labels) == 2:
+        confusion |= dict(zip(("tn", "fp", "fn", "tp"), matrix.ravel(), strict=True))
+    return {
+        "confusion": confusion,
+        "metrics": tables.scorecard.metrics,
+        "per_class": tables.classes.set_index("class").to_dict("index"),
+        "calibration": tables.calibration,
+        "roc": _columns(tables.thresholds, "threshold", "fpr", "tpr"),
+        "precision_recall": _columns(tables.thresholds, "threshold", "precision", "recall"),
+    }
+
+
+def _columns(table: pd.DataFrame | None, *names: str) -> Document | None:
+    return None if table is None else {name: table[name] for name in names}
+
+
+def _search(search: SearchSummary, record: Evaluation) -> Document:
+    classes, (pls,) = search.baseline.model.classes, search.baseline.model.members
+    nested = _test(ScoreTables(search.nested, classes)) if search.nested else None
+    return {
+        "baseline": {
+            "method": "PLS-DA" if classes else "PLS",
+            "pretreat": str(pls.preparation.chain),
+            "standardize": pls.standardize,
+            "components": int(pls.tuning),
+            "rmsecv": search.rmsecv,
+            "test": _test(RunTables(search.baseline).scores),
+        },
+        "nested": {"folds": record.spec.search.nested, **nested} if nested else None,
+    }

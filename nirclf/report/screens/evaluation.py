@@ -1,0 +1,139 @@
+"""Blocks about fitted and scored models, headline figures first."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from nirclf.report.screens.blocks import Block, Line, Series, Sheet, Sketch
+from nirclf.report.screens.data import data_blocks
+from nirclf.report.screens.model import coefficient_blocks, inference_blocks, noun
+from nirclf.report.screens.scores import comparison_text, scorecard_blocks, verdict_text
+from nirclf.report.screens.search import baseline_blocks, leaderboard_blocks
+from nirclf.report.screens.selection import (
+    certificate,
+    choice_lines,
+    curve_blocks,
+    stability_blocks,
+)
+from nirclf.report.tables.evaluation import EvaluationTables, RunTables
+from nirclf.report.tables.model import MemberTables
+from nirclf.report.text import capitalised, figure
+from nirclf.support.phrases import count
+from nirclf.support.values import Rule
+from nirclf.workflows.records import Evaluation, Run
+
+if TYPE_CHECKING:
+    from nirclf.learners.glm.comparison import Trace
+
+_COMPARED = {"error": "error rate", "auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R2"}
+_LOSS_POINTS = 200  # twice as many as a terminal has room for
+
+
+def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block]:
+    """The screen of `select-lambda`, `evaluate`, `search` or `score`."""
+    record = tables.record
+    yield from data_blocks(record.train, record.test, record.left_out, record.notes)
+    if record.search and tables.leaderboard is not None:
+        yield from leaderboard_blocks(record.search, tables.leaderboard, record.scheme, details)
+    if len(record.runs) > 1 and not record.is_about_curves:
+        yield Line("Side by side", "heading")
+        yield _side_by_side(record.runs)
+        yield from (Line(comparison_text(comparison)) for comparison in record.comparisons)
+    for own in tables.runs:
+        yield Line(own.run.model.title, "heading")
+        if record.is_about_curves and own.selection:
+            yield from curve_blocks(record, own.selection, details)
+        else:
+            yield from _run_blocks(tables, own, details)
+        if own.selection:
+            yield from stability_blocks(own.selection, details)
+    if record.search:
+        yield from baseline_blocks(record, record.search)
+    if record.verdicts:
+        yield Line("Gates", "heading")
+        yield from verdict_lines(record)
+
+
+def verdict_lines(record: Evaluation) -> Iterator[Line]:
+    """Each gate's result."""
+    for verdict in record.verdicts:
+        yield Line(verdict_text(verdict), "good" if verdict.passed else "bad")
+
+
+def _side_by_side(runs: list[Run]) -> Sheet:
+    columns = [_summary(run) for run in runs]
+    names = {name: None for column in sorted(columns, key=len, reverse=True) for name in column}
+    rows = [(name, *(column.get(name, "") for column in columns)) for name in names]
+    return Sheet("", ("", *(run.model.title for run in runs)), rows)
+
+
+def _summary(run: Run) -> dict[str, str]:
+    (member,), classes = run.model.members, run.model.classes
+    cells = {
+        capitalised(member.learner.parameter): figure(member.tuning),
+        f"{noun(run.model.columns).title()}s kept": f"{len(member.kept):,}",
+    }
+    if run.selection:
+        curve = run.selection.curve
+        cells[f"Validation {curve.measure.label}"] = figure(curve.validation[run.selection.index])
+    if run.scorecard:
+        for name, label in _COMPARED.items():
+            if name in run.scorecard.metrics:
+                cells[f"Test {label}"] = figure(run.scorecard.metrics[name])
+        if len(classes) == 2:
+            matrix = run.scorecard.outcome.matrix
+            cells[f"False {classes[1]}"] = f"{matrix[0, 1]:,}"
+            cells[f"False {classes[0]}"] = f"{matrix[1, 0]:,}"
+    return cells
+
+
+def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iterator[Block]:
+    record, run = tables.record, own.run
+    if own.scores:
+        yield from scorecard_blocks(own.scores, details)
+    yield from _setting_lines(record, own)
+    if record.train is None:  # a saved model's coefficients are for `explain` to show
+        return
+    if run.inference and own.inference is not None:
+        yield from inference_blocks(own.inference, run.inference, run.model.classes)
+    elif own.model.only_member:
+        yield from coefficient_blocks(own.model.only_member, details)
+    if run.selection and details:
+        other = run.selection.members[run.selection.other_rule]
+        yield Line(f"With --rule {run.selection.other_rule}", "headline")
+        yield from coefficient_blocks(MemberTables(other, run.model.classes), details)
+    if run.trace:
+        yield from _solver_blocks(run.trace, run.model.members[0].kkt, own.loss)
+    else:
+        is_penalised = all(member.learner.is_penalised for member in run.model.members)
+        yield from certificate(tables.worst_kkt(run), is_penalised)
+
+
+def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Line]:
+    """The threshold, and the value of the tuned parameter."""
+    model, member = own.run.model, own.run.model.only_member
+    if len(model.classes) == 2 and model.threshold != 0.5:
+        rule = record.spec.validation.threshold
+        tuned = f", tuned for {rule} on {record.scheme}" if isinstance(rule, Rule) else ""
+        yield Line(f"The threshold is {figure(model.threshold)}{tuned}.")
+    if own.selection:
+        yield from choice_lines(record, own.selection, "plain")
+    elif member is None:
+        reads = count(len(model.needs), noun(model.columns))
+        yield Line(f"It averages {len(model.members)} pipelines, which read {reads}.")
+    elif member.learner.is_penalised:
+        yield Line(f"{capitalised(member.learner.parameter)} is {figure(member.tuning, 7)}.")
+
+
+def _solver_blocks(trace: "Trace", kkt: float, loss: pd.DataFrame | None) -> Iterator[Block]:
+    rate = f" at a learning rate of {figure(trace.learning_rate)}" if trace.learning_rate else ""
+    yield Line(
+        f"{trace.solver} took {count(trace.iterations, 'iteration')}{rate}; its KKT residual is "
+        f"{kkt:.1e}."
+    )
+    if loss is not None and len(loss) > 1:
+        steps = np.unique(np.geomspace(1, len(loss), _LOSS_POINTS).astype(int))
+        series = Series("objective", steps, loss["loss"].to_numpy()[steps - 1])
+        yield Sketch("Loss by iteration", [series], joined=True, log_x=True)

@@ -1,0 +1,141 @@
+"""Blocks about a model: its coefficients and their standard errors."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from nirclf.data.columns import Columns
+from nirclf.model.member import Member
+from nirclf.report.screens.blocks import Block, Line, Sheet
+from nirclf.report.tables.model import INTERCEPT, MemberTables
+from nirclf.report.text import figure
+from nirclf.support.arrays import Indices
+from nirclf.support.phrases import count
+
+if TYPE_CHECKING:
+    from nirclf.learners.glm.inference import Inference
+
+BRIEF_LIST = 15  # terms that fit under a scorecard on one screen
+FULL_LIST = 60  # terms that are still worth reading when they are the subject
+_LARGEST = 8  # terms that stand for a longer list
+_OUTPUTS_ACROSS = 5  # as many as fit in 80 characters
+# The columns of the tables that are shown: their headings and significant digits.
+_TERM_FIGURES = {"coefficient": ("Coefficient", 6), "per_sd": ("Per sd", 4)}
+_ODDS_FIGURES = {"odds_ratio": ("Odds ratio", 4), "odds_ratio_per_sd": ("Odds ratio per sd", 4)}
+_INFERENCE_FIGURES = {
+    "coefficient": ("Coefficient", 6),
+    "standard_error": ("Std. error", 4),
+    "z": ("z", 3),
+    "t": ("t", 3),
+    "p": ("p", 2),
+    "odds_ratio": ("Odds ratio", 4),
+}
+
+
+def noun(columns: Columns) -> str:
+    """What to call one of these columns."""
+    are_all_channels = columns.axis is not None and len(columns.channels) == len(columns.names)
+    return "channel" if are_all_channels else "column"
+
+
+def column_title(member: Member) -> str:
+    """The heading over a member's prepared columns."""
+    columns = member.preparation.columns
+    if columns.axis is None or noun(columns) != "channel" or not member.preparation.is_spectrum:
+        return "Column"
+    return f"Wavelength ({columns.axis.unit})" if columns.axis.unit else "Wavelength"
+
+
+def after_steps(member: Member) -> str:
+    """Words that name a member's pre-treatment, if it has one."""
+    chain = member.preparation.chain
+    return f" after {chain}" if chain else ""
+
+
+def member_text(member: Member) -> str:
+    """A pipeline in a few words."""
+    scaling = "" if member.standardize else ", centred only"
+    if (parameter := member.learner.parameter).endswith("s"):  # it counts something
+        size = count(int(member.tuning), parameter.removesuffix("s"))
+    else:
+        size = f"{parameter} {figure(member.tuning)}"
+    return f"{member.learner.title}{after_steps(member)}, {size}{scaling}"
+
+
+def equation(tables: MemberTables, output: str, most: int | None = None) -> str:
+    """One score as a sum, cut short after `most` terms."""
+    terms = tables.terms[output]
+    words = [f"{tables.intercepts[output]:.7g}"]
+    for name, coefficient in terms[["column", "coefficient"]][:most].itertuples(index=False):
+        words.append(f"{'-' if coefficient < 0 else '+'} {abs(coefficient):.7g} * [{name}]")
+    if most is not None and len(terms) > most:
+        words.append(f"+ ... ({len(terms) - most:,} more terms)")
+    return " ".join(words)
+
+
+def columns_to_list(tables: MemberTables, most: int | None) -> tuple[Indices, str]:
+    """The prepared columns to list, in their own order, and a remark if those are not all."""
+    kept = tables.member.kept
+    if most is None or len(kept) <= most:
+        return kept, ""
+    sizes = np.abs(tables.across("per_sd")[:, kept]).max(axis=0)
+    largest = np.sort(kept[np.argsort(-sizes, kind="stable")[:_LARGEST]])
+    return largest, f"; the {_LARGEST} largest per sd (--details lists all)"
+
+
+def coefficient_blocks(
+    tables: MemberTables, details: bool, is_the_subject: bool = False
+) -> Iterator[Block]:
+    """A member's coefficients. As the subject of a screen, they come with their odds ratios."""
+    member = tables.member
+    columns = count(len(member.preparation.names), noun(member.preparation.columns))
+    title = f"Keeps {len(member.kept):,} of {columns}{after_steps(member)}"
+    if not member.linear:
+        yield Line(f"{title}. It is not linear, so it has no coefficients.")
+        return
+    most = FULL_LIST if is_the_subject else BRIEF_LIST
+    shown, remark = columns_to_list(tables, None if details else most)
+    if len(tables.outputs) > 1 and not is_the_subject:
+        yield from _outputs_side_by_side(tables, shown, title + remark)
+        return
+    figures = _TERM_FIGURES | _ODDS_FIGURES if is_the_subject and tables.classes else _TERM_FIGURES
+    header = [column_title(member), *(heading for heading, _ in figures.values())]
+    for output, terms in tables.terms.items():
+        rows = _rounded(terms[terms.index.isin(shown)], figures)
+        rows.append([INTERCEPT, figure(tables.intercepts[output], 6), *[""] * (len(figures) - 1)])
+        own_title = f"{output}: {(title + remark).lower()}" if output else title + remark
+        yield Sheet(own_title, header, rows)
+
+
+def _outputs_side_by_side(tables: MemberTables, shown: Indices, title: str) -> Iterator[Sheet]:
+    names, coefficients = tables.member.preparation.names, tables.across("coefficient")
+    for start in range(0, len(tables.outputs), _OUTPUTS_ACROSS):
+        part = slice(start, start + _OUTPUTS_ACROSS)
+        outputs = tables.outputs[part]
+        rows = [(names[j], *(figure(b) if b else "" for b in coefficients[part, j])) for j in shown]
+        rows.append((INTERCEPT, *(figure(tables.intercepts[output]) for output in outputs)))
+        yield Sheet("" if start else title, (column_title(tables.member), *outputs), rows)
+
+
+def _rounded(table: pd.DataFrame, figures: dict[str, tuple[str, int]]) -> list[list[str]]:
+    cells = [[figure(one, digits) for one in table[name]] for name, (_, digits) in figures.items()]
+    return [list(row) for row in zip(table["column"], *cells, strict=True)]
+
+
+def inference_blocks(
+    table: pd.DataFrame, inference: "Inference", classes: tuple[str, ...]
+) -> Iterator[Block]:
+    """An unpenalised model's estimates, against the first class if there are several."""
+    figures = {name: shown for name, shown in _INFERENCE_FIGURES.items() if name in table}
+    header = ["", *(heading for heading, _ in figures.values())]
+    for output, own in table.groupby("class", sort=False):
+        if not output:
+            yield Sheet("Coefficients", header, _rounded(own, figures))
+        elif output != classes[0]:
+            yield Sheet(f"{output!s} against {classes[0]}", header, _rounded(own, figures))
+    yield Line(
+        f"Deviance {figure(inference.deviance, 6)} on {inference.residual_df:,.6g} degrees of "
+        f"freedom (null {figure(inference.null_deviance, 6)}); AIC {figure(inference.aic, 6)}."
+    )

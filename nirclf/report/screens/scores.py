@@ -1,0 +1,107 @@
+"""Blocks about test figures."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from nirclf.report.screens.blocks import Block, Line, Sheet
+from nirclf.report.tables.scores import ScoreTables
+from nirclf.report.text import figure, percent
+from nirclf.support.phrases import count, quote
+from nirclf.validate.metrics import metrics_for
+from nirclf.validate.scorecard import Comparison, Scorecard, Verdict
+
+_CLEARLY = 0.05  # the p-value below which a difference is called real
+_RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
+
+
+def verdict_text(verdict: Verdict) -> str:
+    """A gate's result."""
+    outcome = "Passed" if verdict.passed else "FAILED"
+    return f"{outcome}: {verdict.gate}; for {verdict.run} it is {figure(verdict.value, 6)}."
+
+
+def comparison_text(comparison: Comparison) -> str:
+    """Whether two models' test errors differ."""
+    first, second, test, wins, losses, p = comparison
+    verdict = "really differ" if p < _CLEARLY else "do not clearly differ"
+    return (
+        f"The test errors of {first} and {second} {verdict} ({test} p = {p:.2g}): "
+        f"{first} does better on {count(wins, 'row')}, {second} on {losses:,}."
+    )
+
+
+def headline(scorecard: Scorecard, kind: str = "Test") -> str:
+    """The one figure that a reader should take away."""
+    outcome, rows = scorecard.outcome, len(scorecard.outcome.truth)
+    metrics: dict[str, Any] = scorecard.metrics
+    if not len(outcome.probabilities):
+        return (
+            f"{kind} RMSE {figure(metrics['rmse'], 6)} and R2 {figure(metrics['r2'])}, on "
+            f"{count(rows, 'row')}."
+        )
+    low, high = metrics["accuracy_ci"]
+    return (
+        f"{kind} error {percent(metrics['error'])}: {rows - outcome.matrix.trace():,} of {rows:,} "
+        f"wrong (95% interval {percent(1 - high)} to {percent(1 - low)})."
+    )
+
+
+def scorecard_blocks(tables: ScoreTables, details: bool) -> Iterator[Block]:
+    """The headline, and the figures behind it."""
+    metrics: dict[str, Any] = tables.scorecard.metrics
+    yield Line(headline(tables.scorecard), "headline")
+    if not tables.labels:
+        known = metrics_for(0)
+        others = [f"{known[name].label} {figure(metrics[name])}" for name in ("mae", "bias", "rpd")]
+        yield Line(", ".join(others) + ".")
+        return
+    commonest = tables.labels[int(tables.classes["rows"].argmax())]
+    doubt = "" if metrics["accuracy_p"] < _CLEARLY else ", which this model does not clearly beat"
+    yield Line(
+        f"Always answering {quote(commonest)} gets {percent(1 - metrics['no_information_rate'])} "
+        f"wrong{doubt}."
+    )
+    area = f"AUC {figure(metrics['auc'], 3)}"
+    if not np.isnan(metrics["auc_ci"]).any():
+        area += f" (95% interval {figure(metrics['auc_ci'], 3)})"
+    yield Line(
+        f"{area}, kappa {figure(metrics['kappa'], 3)}, Brier score {figure(metrics['brier'], 3)}."
+    )
+    yield from _confusion_sheets(tables)
+    if details:
+        yield _metrics_sheet(tables)
+        yield _calibration_sheet(tables)
+
+
+def _confusion_sheets(tables: ScoreTables) -> Iterator[Sheet]:
+    counts = [
+        (f"True {label}", *(f"{cell:,}" for cell in cells))
+        for label, *cells in tables.confusion.itertuples(index=False)
+    ]
+    rates = [list(map(percent, row)) for row in tables.classes[list(_RATES)].to_numpy()]
+    if len(tables.labels) == 2:
+        header = ("", *(f"Predicted {label}" for label in tables.labels), *_RATES.values())
+        yield Sheet("", header, [(*row, *own) for row, own in zip(counts, rates, strict=True)])
+    else:
+        yield Sheet("", ("Predicted:", *tables.labels), counts)
+        rows = [(label, *own) for label, own in zip(tables.labels, rates, strict=True)]
+        yield Sheet("", ("Class", *_RATES.values()), rows)
+
+
+def _metrics_sheet(tables: ScoreTables) -> Sheet:
+    known, metrics = metrics_for(len(tables.labels)), tables.scorecard.metrics
+    remark = " (those of a class are means over the classes)" if len(tables.labels) > 2 else ""
+    rows = [(known[name].label, name, figure(value)) for name, value in metrics.items()]
+    return Sheet(f"All test metrics{remark}", ("Metric", "Key", "Value"), rows, text_columns=2)
+
+
+def _calibration_sheet(tables: ScoreTables) -> Sheet:
+    rows = [
+        (f"{low:g} to {high:g}", f"{size:,}", percent(said), percent(seen))
+        for low, high, size, said, seen in tables.calibration.itertuples(index=False)
+    ]
+    subject = quote(tables.labels[1]) if len(tables.labels) == 2 else "the predicted class"
+    header = ("Probability", "Rows", "Predicted", "Observed")
+    return Sheet(f"Calibration for {subject}", header, rows)

@@ -1,0 +1,107 @@
+"""Blocks about the choice along a path."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nirclf.report.screens.blocks import Block, Line, Series, Sheet, Sketch
+from nirclf.report.screens.model import column_title, noun
+from nirclf.report.tables.selection import SelectionTables
+from nirclf.report.text import capitalised, figure, percent
+from nirclf.support.phrases import count
+from nirclf.workflows.records import Evaluation
+
+_CURVE_ROWS = 11  # both ends, and every tenth point of the usual grid
+_STABLE_ROWS = 10
+_MOST_NAMED = 30  # kept columns that are still worth naming in a sentence
+
+
+def certificate(kkt: float, is_penalised: bool = True) -> Iterator[Block]:
+    """The worst KKT residual. Closed-form fits have none to report."""
+    if not np.isnan(kkt):
+        scale = " of lambda" if is_penalised else ""
+        yield Line(f"Every fit is certified: the worst KKT residual is {kkt:.1e}{scale}.", "aside")
+
+
+def choice_lines(record: Evaluation, tables: SelectionTables, style: str) -> Iterator[Line]:
+    """Which value was chosen and why, and what the other rule would choose."""
+    selection, limit = tables.selection, record.spec.model.max_features
+    chosen = tables.curve.iloc[selection.index]
+    other = tables.curve.iloc[selection.indices[selection.other_rule]]
+    column = noun(selection.member.preparation.columns)
+    best = f"the best validation {selection.curve.measure.label}"
+    simplest = "largest" if tables.parameter == "lambda" else "simplest"
+    how = f"is the {simplest} within a standard error of" if selection.rule == "1se" else "has"
+    within = f" among models of at most {count(limit, column)}" if limit else ""
+    yield Line(
+        f"{capitalised(tables.parameter)} {figure(chosen[tables.parameter], 7)} {how} {best}"
+        f"{within} over {record.scheme}: {figure(chosen['validation'])} "
+        f"(standard error {figure(chosen['se'], 2)}).",
+        style,
+    )
+    yield Line(
+        f"--rule {selection.other_rule} gives {tables.parameter} "
+        f"{figure(other[tables.parameter], 7)}, with {count(int(other['nonzero']), column)}.",
+        "aside",
+    )
+
+
+def curve_blocks(record: Evaluation, tables: SelectionTables, details: bool) -> Iterator[Block]:
+    """The screen of `select-lambda` for one learner."""
+    selection, curve, grid = tables.selection, tables.curve, record.spec.model.lambda_grid
+    yield from choice_lines(record, tables, "headline")
+    if len(curve) > 1:
+        values = curve[tables.parameter].to_numpy()
+        yield Sketch(
+            f"{capitalised(selection.curve.measure.label)} by {tables.parameter}",
+            [
+                Series("training", values, curve["train"].to_numpy()),
+                Series("validation", values, curve["validation"].to_numpy()),
+            ],
+            joined=True,
+            log_x=grid is None or grid.log,
+            mark_x=selection.member.tuning,
+        )
+    yield _curve_sheet(tables, len(curve) if details else _CURVE_ROWS)
+    member = selection.member
+    if 0 < len(member.kept) <= _MOST_NAMED:
+        yield Line(f"Kept: {', '.join(member.preparation.names[j] for j in member.kept)}.")
+    yield from certificate(selection.kkt)
+
+
+def _curve_sheet(tables: SelectionTables, most: int) -> Sheet:
+    selection, size = tables.selection, len(tables.curve)
+    spread = np.linspace(0, size - 1, most).round().astype(int)
+    shown = sorted({*spread.tolist(), *selection.indices.values()})
+    rows = []
+    for at, value, *figures, nonzero in tables.curve.iloc[shown].itertuples():
+        rules = " ".join(rule for rule, index in selection.indices.items() if index == at)
+        # Fixed decimals line up; large figures would need too many digits for that.
+        cells = [f"{one:.4f}" if abs(one) < 10 else figure(one) for one in figures]
+        mark = f"chosen: {rules}" if at == selection.index else rules
+        rows.append((mark, figure(value), *cells, f"{nonzero:,}"))
+    kept = f"{noun(selection.member.preparation.columns).title()}s"
+    header = ("", capitalised(tables.parameter), "Training", "Validation", "Std. error", kept)
+    title = ""
+    if len(shown) < size:
+        title = f"{len(shown)} of the {size} {tables.parameter.rstrip('s')}s (--details lists all)"
+    return Sheet(title, header, rows, marked=shown.index(selection.index))
+
+
+def stability_blocks(tables: SelectionTables, details: bool) -> Iterator[Block]:
+    """The columns and bands that the splits select most often, if that was counted."""
+    stability = tables.selection.stability
+    if stability is None or tables.stability is None:
+        return
+    most, first = None if details else _STABLE_ROWS, column_title(tables.selection.member)
+    yield Sheet(
+        f"Most often selected, over {count(stability.splits, 'split')}",
+        (first, "Selected in"),
+        [(name, percent(share)) for name, share in tables.stability[:most].itertuples(index=False)],
+    )
+    if tables.bands is not None:
+        rows = [
+            (f"{start} to {end}" if channels > 1 else start, str(channels), percent(share))
+            for start, end, channels, share in tables.bands[:most].itertuples(index=False)
+        ]
+        yield Sheet("By band of adjacent channels", (first, "Channels", "Any selected in"), rows)

@@ -1,0 +1,80 @@
+"""The test hold-out and the validation splits that the options ask for."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from nirclf.data.dataset import Dataset
+from nirclf.errors import InputError
+from nirclf.options.fitting import ValidationOptions
+from nirclf.read.splits_file import read_splits
+from nirclf.support.arrays import Indices
+from nirclf.support.phrases import count
+from nirclf.validate.splits import Sampler, Split, as_splits
+
+_RANDOM_SPLITS = 100  # few rows give a noisy curve, which this many splits smooth
+_VALIDATION_FRACTION = 0.3
+_FOLDS = 10
+_MANY_ROWS = 2000  # beyond this, ten folds are steady enough at a tenth of the cost
+_FEWEST_TO_TRAIN = 2  # groups of each class that the hold-out leaves, so that it can be validated
+
+
+class Stream(IntEnum):
+    """Each use of the seed has a stream of its own, so that one option cannot disturb another."""
+
+    HOLD_OUT = 0
+    VALIDATION = 1
+    OUTER_FOLDS = 2
+
+    def generator(self, seed: int) -> np.random.Generator:
+        """This stream's random numbers."""
+        return np.random.default_rng([seed, self.value])
+
+
+class Scheme(NamedTuple):
+    """Validation splits, and their description in words."""
+
+    splits: list[Split]
+    description: str
+
+
+def sampler(data: Dataset, stratify: bool = True) -> Sampler:
+    """Draws the dataset's samples whole, and its classes in proportion."""
+    return Sampler(len(data), data.codes if stratify and data.target.classes else None, data.groups)
+
+
+def draw_test_rows(data: Dataset, fraction: float, seed: int, by_median: bool) -> Indices:
+    """The rows to hold out as a test set. `by_median` stratifies an amount that will be cut."""
+    draw = sampler(data)
+    if by_median:
+        draw = Sampler(len(data), (data.y > np.median(data.y)).astype(np.int64), data.groups)
+    return draw.hold_out(fraction, Stream.HOLD_OUT.generator(seed), keep=_FEWEST_TO_TRAIN)
+
+
+def draw_splits(data: Dataset, options: ValidationOptions, prefer_folds: bool = False) -> Scheme:
+    """The validation splits of the training rows."""
+    if options.own_splits is not None:
+        return Scheme(list(options.own_splits), count(len(options.own_splits), "given split"))
+    if file := options.splits_file:
+        held_out = read_splits(file, len(data))
+        if data.groups is not None and any(_parts_a_group(data.groups, rows) for rows in held_out):
+            raise InputError(f"{file} parts rows that --group keeps together.")
+        return Scheme(as_splits(held_out), f"the {count(len(held_out), 'split')} of {file.name}")
+
+    draw, rng = sampler(data, options.stratify), Stream.VALIDATION.generator(options.seed)
+    asks_for_folds = options.folds or options.repeats
+    asks_for_random = options.splits or options.val_fraction
+    if asks_for_folds or (not asks_for_random and (prefer_folds or len(data) > _MANY_ROWS)):
+        folds, repeats = options.folds or max(2, min(_FOLDS, len(draw.sizes))), options.repeats or 1
+        words = f"{folds} folds" if repeats == 1 else f"{repeats} x {folds} folds"
+        return Scheme(draw.folds(folds, repeats, rng), words)
+    number, fraction = (
+        options.splits or _RANDOM_SPLITS,
+        options.val_fraction or _VALIDATION_FRACTION,
+    )
+    return Scheme(draw.random_splits(number, fraction, rng), count(number, "random split"))
+
+
+def _parts_a_group(groups: Indices, held_out: Indices) -> bool:
+    return bool(np.isin(groups, groups[held_out]).sum() > len(held_out))

@@ -1,0 +1,78 @@
+"""The choices that `select-lambda`, `evaluate` and `search` all make on the training rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nirclf.data.columns import select_columns
+from nirclf.data.dataset import Dataset
+from nirclf.errors import InputError
+from nirclf.learners.links import usual_link
+from nirclf.learners.table import LEARNERS
+from nirclf.options.fitting import USUAL_L1_RATIO, USUAL_THRESHOLD
+from nirclf.options.specification import Specification
+from nirclf.parallel.threads import Runner
+from nirclf.prepare.preparation import Pretreated, pretreat
+from nirclf.select.validation import Validation
+from nirclf.support.arrays import Floats
+from nirclf.support.values import Chain, Rule
+from nirclf.validate.folds import ModelSpec
+from nirclf.validate.measures import ERROR_RATE, Measure, choose_measure
+from nirclf.validate.thresholds import Sweep
+from nirclf.workflows.splitting import Scheme, draw_splits
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A specification at work on some training rows. Splits are drawn only if they are needed."""
+
+    spec: Specification
+    train: Dataset
+    runner: Runner
+    prefers_folds: bool = False
+    usual_measure: Measure = ERROR_RATE  # for classes
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        """The validation splits."""
+        return draw_splits(self.train, self.spec.validation, self.prefers_folds)
+
+    @cached_property
+    def validation(self) -> Validation:
+        """The splits, with the measure that chooses among models."""
+        classes = len(self.train.target.classes)
+        measure = choose_measure(self.spec.validation.measure, classes, self.usual_measure)
+        return Validation(self.runner, self.scheme.splits, len(self.train), measure)
+
+    def pretreated(self, chain: Chain) -> Pretreated:
+        """The training rows, after those steps of the chain that learn nothing."""
+        return pretreat(self.train, chain, bool(self.spec.data.impute))
+
+    def model_spec(self, penalty: str) -> ModelSpec:
+        """How the options say that this learner is to be fitted."""
+        options, names = self.spec.model, self.train.columns.names
+        l1_ratio = USUAL_L1_RATIO if options.l1_ratio is None else options.l1_ratio
+        learner = LEARNERS[penalty].with_l1_ratio(l1_ratio)
+        unpenalized = select_columns(names, options.unpenalized, "--unpenalized")
+        if len(unpenalized) == len(names):
+            raise InputError("--unpenalized lists every column; use --penalty none.")
+        return ModelSpec(
+            learner=learner,
+            link=usual_link(len(self.train.target.classes), options.multiclass),
+            # Without a penalty, scaling changes nothing but the conditioning.
+            standardize=options.scales_columns or not learner.is_penalised,
+            unpenalized=frozenset(unpenalized if learner.is_penalised else ()),
+            balance=options.balance,
+            seed=self.spec.validation.seed,
+        )
+
+    def threshold(self, held_out_responses: Callable[[], Floats]) -> float:
+        """The given threshold, or the rule's best on the held-out rows of every split."""
+        rule = self.spec.validation.threshold
+        if not isinstance(rule, Rule):
+            return USUAL_THRESHOLD if rule is None else rule
+        rows = np.concatenate([split.held_out for split in self.scheme.splits])
+        weights = None if self.train.weights is None else self.train.weights[rows]
+        return Sweep.of(held_out_responses()[1], self.train.y[rows], weights).tune(rule)

@@ -1,0 +1,84 @@
+"""Before a fit: refuse the data that cannot give one, and warn of what would spoil it."""
+
+import numpy as np
+
+from nirclf.data.dataset import Dataset
+from nirclf.errors import InputError
+from nirclf.options.specification import Specification
+from nirclf.support.phrases import count, listing, quote
+from nirclf.validate.scorecard import check_gates
+from nirclf.workflows.study import Study
+
+
+def vet(study: Study, spec: Specification, is_unpenalised: bool = False) -> list[str]:
+    """The study's warnings, and those of the checks that bear on a fit's result."""
+    train, checks = study.train, study.checks
+    if train.target.classes:
+        _check_classes(train)
+        _check_class_options(train, spec)
+    else:
+        _check_amounts(train)
+    if not len(checks.varies):
+        raise InputError("No feature varies among the training rows, so nothing can be fitted.")
+
+    findings = [study.replicates, checks.duplicate_columns(), checks.giveaways()]
+    if train.target.classes:
+        findings.append(checks.rare_classes())
+        if not any(map(spec.departs, ("balance", "threshold", "measure", "weights"))):
+            findings.append(checks.imbalance())
+    if is_unpenalised and not spec.model.steps:
+        findings += [checks.rows_per_feature(True), checks.collinearity(True)]
+    if train.is_spectral:  # in a narrow table, far-out rows are just the tails of skewed columns
+        findings.append(checks.outliers())
+    if not study.is_held_out:
+        findings += [checks.repeated_test_rows(), checks.drift()]
+    return study.warnings + [finding.warning for finding in findings if finding.is_problem]
+
+
+def check_test(study: Study, spec: Specification) -> None:
+    """Refuse now what would fail when the test rows are scored."""
+    check_gates(spec.output.require, len(study.train.target.classes))
+    if study.test is None and spec.output.require:
+        raise InputError("--require needs test rows; give --test or a --test-fraction.")
+    if study.test and not study.test.is_labelled:
+        raise InputError(
+            f"The test rows have no {quote(study.train.target.name)}; give it with --test-labels."
+        )
+
+
+def _check_amounts(train: Dataset) -> None:
+    counted = train.y if train.weights is None else train.y[train.weights > 0]
+    if len(np.unique(counted)) < 2:
+        raise InputError(f"{quote(train.target.name)} does not vary among the training rows.")
+
+
+def _check_classes(train: Dataset) -> None:
+    for code, label in enumerate(train.target.classes):
+        rows = np.flatnonzero(train.y == code)
+        if len(rows) < 2:
+            which = f" ({quote(train.row_name(rows[0]))})" if len(rows) else ""
+            raise InputError(
+                f"{quote(train.target.name)} is {quote(label)} in "
+                f"{count(len(rows), 'training row')}{which}; a class needs two."
+            )
+        if train.weights is not None and not train.weights[rows].any():
+            raise InputError(f"Every training row of {quote(label)} has a weight of 0.")
+
+
+def _check_class_options(train: Dataset, spec: Specification) -> None:
+    classes = train.target.classes
+    if len(classes) == 2:
+        if spec.data.family == "multinomial":
+            raise InputError(
+                "--family multinomial needs three classes or more, but there are two: "
+                f"{listing(classes)}."
+            )
+        return
+    cure = (
+        f"{quote(train.target.name)} has {len(classes)}: {listing(classes)}. Choose one against "
+        "the rest with --positive."
+    )
+    if spec.data.family == "binomial":
+        raise InputError(f"--family binomial is for two classes, but {cure}")
+    if spec.validation.threshold is not None:
+        raise InputError(f"--threshold is for two classes, but {cure}")
