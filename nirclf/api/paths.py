@@ -65,7 +65,7 @@ def validation_curve(
 ) -> Curve:
     """Score every lambda on each split; `held_out` has each split's validation rows, from 0.
 
-    `measure` defaults to "class", or "mse" for the gaussian family. Without `lambdas` the grid
+    `measure` defaults to "deviance", or "mse" for the gaussian family. Without `lambdas` the grid
     grows downwards while its end wins. The result has `lambdas`, `train`, `validation`, `se`,
     `kkt`, `lambda_min` and `lambda_1se`.
     """

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ class Dataset:
     target: Target
     ids: Sequence[str] | None = None
     groups: Indices | None = None  # rows with the same number are one sample
+    id_columns: dict[str, Sequence[str]] = field(default_factory=dict)  # all that name the rows
     weights: Floats | None = None
     absent: frozenset[int] = frozenset()  # columns that the file lacks, held as zeros
 
@@ -109,6 +110,10 @@ class Dataset:
             x=self.x[rows],
             y=self.y[rows],
             ids=[self.row_name(row) for row in rows.tolist()],
+            id_columns={
+                name: [texts[row] for row in rows.tolist()]
+                for name, texts in self.id_columns.items()
+            },
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
         )

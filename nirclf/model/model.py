@@ -17,6 +17,7 @@ from nirclf.errors import warn
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
 from nirclf.model.prediction import Prediction, WarningTally
+from nirclf.options.data import DataOptions
 from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import read_like
@@ -127,20 +128,28 @@ class Model:
 
     def judge_table(self, table: Any) -> Prediction:
         """Read a user's table and judge it, raising its warnings."""
-        pair = read_sides(parse_option("data", table, "The table"), self.hints())
+        pair = read_sides(parse_option("data", table, "The table"), self.hints(DataOptions()))
         prediction = self.judge(self.read(pair.test or pair.train))
         warn(WarningTally(prediction).warnings)
         return prediction
 
-    def hints(self, **given: Any) -> Hints:
+    def hints(self, options: DataOptions) -> Hints:
         """What helps to read a file for this model."""
         known = (*self.columns.names, self.target.name) if self.columns.named else ()
-        return Hints(**given, expected=known)
+        return Hints.of(options, known)
 
-    def read(self, table: LabelledTable, label: str | None = None, first_row: int = 0) -> Dataset:
+    def read(
+        self,
+        table: LabelledTable,
+        label: str | None = None,
+        first_row: int = 0,
+        group: str | None = None,
+    ) -> Dataset:
         """New rows in the model's columns, with their labels if the `label` column is there."""
         imputes = all(member.preparation.fill is not None for member in self.members)
-        return read_like(table, self.columns, self.target, self.needs, imputes, label, first_row)
+        return read_like(
+            table, self.columns, self.target, self.needs, imputes, label, first_row, group
+        )
 
     def _outliers(self, rows: Dataset) -> Flags | None:
         if self.domain is None or not rows.absent.isdisjoint(self.domain.columns.tolist()):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from nirclf.options.table import OPTIONS
 
-_FILE = "demo sheet decimal objects"
+_FILE = "demo sheet decimal objects id missing header encoding"
 _READING = (
     f"{_FILE} test test_sheet target labels test_labels positive cut features drop group weights "
-    "impute family"
+    "covariates categorical impute family"
 )
 _MODEL = "test_fraction penalty l1_ratio multiclass unpenalized standardize balance"
 _PATH = "pretreat lambda_grid max_features rule stability"
@@ -75,7 +75,7 @@ COMMANDS = {
         "Give a saved model's scorecard on labelled rows.",
         "nirclf score model.json checked.csv --require 'recall>=0.9'",
         ("model", "data"),
-        f"{_FILE} target labels require details",
+        f"{_FILE} target labels group require details",
     ),
     "explain": Command(
         "Show a saved model's coefficients and boundary, or one row's terms.",

@@ -47,10 +47,24 @@ class DataOptions:
     drop: tuple[str, ...] = option(
         DATA, "LIST", "Leave out these columns or ranges.", each(str), ()
     )
-    group: str | None = option(DATA, "COL", "Keep rows of a group on one side of every split.")
+    covariates: tuple[str, ...] = option(
+        DATA, "LIST", "Columns beside a spectrum that the model may use.", each(str), ()
+    )
+    categorical: tuple[str, ...] = option(
+        DATA, "LIST", "Columns whose values are levels, even if they are numbers.", each(str), ()
+    )
+    id: str | None = option(DATA, "COL", "The column that names the rows.")
+    group: str | None = option(DATA, "COL", "The column that says which rows are one sample.")
     weights: str | None = option(DATA, "COL", "Row weights; 2 counts a row twice.")
     impute: str | None = option(
         DATA, "median", "Fill missing features from the training rows.", choice("median")
+    )
+    missing: tuple[str, ...] = option(
+        DATA, "LIST", "More codes for a missing value, such as -999.", each(str), ()
+    )
+    header: bool = switch(DATA, "The first row holds data, not names.", True)
+    encoding: str | None = option(
+        DATA, "NAME", "The encoding of a text file, such as cp1250.", values.encoding
     )
     sheet: str | None = option(DATA, "NAME", "The sheet of a workbook, by name or from 1.")
     test_sheet: str | None = option(

@@ -158,7 +158,7 @@ class ValidationOptions:
     measure: str | None = option(
         VALIDATION,
         "M",
-        "class (the default; brier in search), deviance, brier, auc or balanced; "
+        "deviance (the default; brier in search), class, brier, auc or balanced; "
         "for gaussian, mse or mae.",
         _measure,
     )

@@ -36,7 +36,7 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
     if options.data is None:
         raise InputError("Give a DATA file, or --demo for the bundled tablets.")
     expected = [name for name in (options.target, options.group, options.weights) if name]
-    hints = Hints(options.sheet, options.decimal, options.objects, expected)
+    hints = Hints.of(options, expected)
     own, test = read_sides(options.data, hints)
     training = read_training(with_labels(own, options.labels, hints), options)
     if options.test or options.test_sheet:
@@ -61,6 +61,7 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
         needed=range(len(train.columns.names)),
         impute=bool(options.impute),
         label=train.target.name if test_labels else None,
+        group=options.group,
     )
     return Loaded(training, rows, _count_shared(own.features, table, options.group))
 
@@ -83,9 +84,8 @@ def _with_demo(options: DataOptions) -> DataOptions:
 def _read_test(path: Source, options: DataOptions, train: Table) -> LabelledTable:
     sheet = options.test_sheet or (options.sheet if path != options.data else None)
     objects = tuple(pair for pair in options.objects if "_test=" in pair and path == options.data)
-    sides = read_sides(
-        path, Hints(sheet, options.decimal, objects, train.names if train.named else ())
-    )
+    hints = Hints.of(options, train.names if train.named else ())
+    sides = read_sides(path, replace(hints, sheet=sheet, objects=objects))
     return sides.test or sides.train
 
 

@@ -11,6 +11,7 @@ from nirclf.read import roles
 from nirclf.read.features import match_columns, to_matrix
 from nirclf.read.labels import LabelColumn, join_labels
 from nirclf.read.table import LabelledTable
+from nirclf.read.training import read_groups
 
 
 def read_like(
@@ -21,6 +22,7 @@ def read_like(
     impute: bool,
     label: str | None,
     first_row: int = 0,
+    group: str | None = None,
 ) -> Dataset:
     """Rows in these columns and classes. Labels are read only if `label` names them."""
     table = side.features
@@ -37,11 +39,14 @@ def read_like(
     if ids is None:
         ids = roles.id_column(table, skip={own, *found})
     numbers = map(str, range(first_row + 1, first_row + len(table) + 1))
+    has_group = find_column(table.names, group) is not None
     return Dataset(
         x=to_matrix(table, found, columns, required=() if impute else needed),
         y=y,
         columns=columns,
         target=target,
         ids=list(numbers) if ids is None else table.text(ids).rows(),
+        groups=read_groups(side, group) if group and has_group else None,
+        id_columns={} if ids is None else {table.names[ids]: table.text(ids).rows()},
         absent=frozenset(feature for feature, j in enumerate(found) if j is None),
     )

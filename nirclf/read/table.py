@@ -39,6 +39,7 @@ class Table:
     place: str = "row"  # what `places` counts: line, row or column
     named: bool = True  # False without a header
     row_names: frozenset[int] = field(default_factory=frozenset)  # columns with no heading
+    notes: tuple[str, ...] = ()  # what the user should know of how it was read
 
     def __len__(self) -> int:
         return len(self.numbers)

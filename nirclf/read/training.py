@@ -112,7 +112,8 @@ def _build(
         columns=columns,
         target=target,
         ids=None if id_column is None else table.text(id_column).rows(),
-        groups=_groups(side, options.group) if options.group else None,
+        groups=read_groups(side, options.group) if options.group else None,
+        id_columns={table.names[j]: table.text(j).rows() for j in ids},
         weights=_weights(side, options.weights) if options.weights else None,
     )
     samples = {table.names[j]: _samples(table, j) for j in ids if j not in table.row_names}
@@ -227,7 +228,8 @@ def _samples(table: Table, column: int) -> Indices:
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
-def _groups(side: LabelledTable, name: str) -> Indices:
+def read_groups(side: LabelledTable, name: str) -> Indices:
+    """A number for each value of the column that --group names."""
     source = _beside(side, name, "--group")
     codes = _codes(source.table, source.column)
     if codes.min() < 0:

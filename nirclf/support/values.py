@@ -1,5 +1,6 @@
 """Parsers for option values. Each raises ValueError with what it expected."""
 
+import codecs
 import csv
 import math
 import operator
@@ -211,3 +212,12 @@ def r_object(text: str) -> str:
     if role.strip() not in _R_ROLES or not name.strip():
         raise ValueError("ROLE=NAME pairs, where ROLE is x, y, x_test or y_test")
     return f"{role.strip()}={name.strip()}"
+
+
+def encoding(text: str) -> str:
+    """The name of a text encoding that Python knows."""
+    try:
+        "".encode(text.strip())  # unlike a lookup, this refuses codecs that are not for text
+        return codecs.lookup(text.strip()).name
+    except (LookupError, ValueError):
+        raise ValueError("an encoding, such as utf-8, cp1252 or gb18030") from None

@@ -100,14 +100,13 @@ class Measure(NamedTuple):
         return weights / (weights.sum() or np.nan)
 
 
-ERROR_RATE = Measure("class", "error rate", _is_wrong)
 DEVIANCE = Measure("deviance", "deviance", _deviance)
 BRIER = Measure("brier", "Brier score", _brier)
 MSE = Measure("mse", "mean squared error", _squared_error, is_for_amounts=True)
 MEASURES = {
     measure.name: measure
     for measure in (
-        ERROR_RATE,
+        Measure("class", "error rate", _is_wrong),
         DEVIANCE,
         BRIER,
         Measure("auc", "AUC", as_set=_auc, maximise=True),
@@ -118,7 +117,7 @@ MEASURES = {
 }
 
 
-def choose_measure(name: str | None, classes: int, for_classes: Measure = ERROR_RATE) -> Measure:
+def choose_measure(name: str | None, classes: int, for_classes: Measure = DEVIANCE) -> Measure:
     """The named measure, or the usual one for this kind of target."""
     if name:
         return MEASURES[name]

@@ -22,6 +22,7 @@ class Outcome:
     truth: Floats
     predicted: Floats
     probabilities: Floats  # (classes, rows); no classes for a measured target
+    groups: Indices | None = None  # rows with the same number are one sample
 
     @cached_property
     def matrix(self) -> Indices:

@@ -70,7 +70,7 @@ class Evaluation:
 
 def outcome_of(rows: Dataset, prediction: Prediction) -> Outcome:
     """A prediction beside the truth."""
-    return Outcome(rows.y, prediction.values, prediction.probabilities)
+    return Outcome(rows.y, prediction.values, prediction.probabilities, rows.groups)
 
 
 def score_on(test: Dataset | None, model: Model) -> Scorecard | None:

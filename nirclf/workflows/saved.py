@@ -23,5 +23,5 @@ def rows_to_read(options: DataOptions, model: Model) -> tuple[Source, Hints]:
     """Where the rows are, and what helps to read them for this model."""
     if not (options.data or options.demo):
         raise InputError("Give a DATA file, or --demo for the bundled test tablets.")
-    hints = model.hints(sheet=options.sheet, decimal=options.decimal, objects=options.objects)
+    hints = model.hints(options)
     return options.data or Path("demo:test"), hints

@@ -161,17 +161,20 @@ def _selection(tuning: Tuning, candidate: Candidate) -> Selection:
 def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
     """Score each training row by a whole search that never saw it."""
     options, train, outcomes = tuning.spec.validation, tuning.train, []
+    order = []
     rng = Stream.OUTER_FOLDS.generator(options.seed)
     for fold in sampler(train, options.stratify).folds(folds, 1, rng):
         winner = _find_winner(replace(tuning, train=train.take(fold.train(len(train)))))
         model = Model(train.columns, train.target, tuple(winner.members), winner.threshold)
         unseen = train.take(fold.held_out)
+        order.append(fold.held_out)
         outcomes.append(outcome_of(unseen, model.judge(unseen)))
     return Scorecard(
         Outcome(
             np.concatenate([one.truth for one in outcomes]),
             np.concatenate([one.predicted for one in outcomes]),
             np.hstack([one.probabilities for one in outcomes]),
+            None if train.groups is None else train.groups[np.concatenate(order)],
         )
     )
 

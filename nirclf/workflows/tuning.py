@@ -19,7 +19,7 @@ from nirclf.select.validation import Validation
 from nirclf.support.arrays import Floats
 from nirclf.support.values import Chain, Rule
 from nirclf.validate.folds import ModelSpec
-from nirclf.validate.measures import ERROR_RATE, Measure, choose_measure
+from nirclf.validate.measures import DEVIANCE, Measure, choose_measure
 from nirclf.validate.thresholds import Sweep
 from nirclf.workflows.splitting import Scheme, draw_splits
 
@@ -32,7 +32,7 @@ class Tuning:
     train: Dataset
     runner: Runner
     prefers_folds: bool = False
-    usual_measure: Measure = ERROR_RATE  # for classes
+    usual_measure: Measure = DEVIANCE  # for classes
 
     @cached_property
     def scheme(self) -> Scheme:

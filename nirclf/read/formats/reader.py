@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from nirclf.options.data import DataOptions
 from nirclf.read.table import Table, TablePair
 
 
@@ -16,6 +17,24 @@ class Hints:
     decimal: str | None = None  # point or comma
     objects: tuple[str, ...] = ()  # role=NAME, for the objects of an R file
     expected: Collection[str] = ()  # column names known from elsewhere
+    as_text: Collection[str] = ()  # columns to keep as typed, even if they look like numbers
+    missing: tuple[str, ...] = ()  # declared codes for a missing value
+    has_header: bool = True  # False if the user says that there is none; else it is judged
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, options: DataOptions, expected: Collection[str] = ()) -> "Hints":
+        """What the options declare."""
+        return cls(
+            sheet=options.sheet,
+            decimal=options.decimal,
+            objects=options.objects,
+            expected=expected,
+            as_text=[name for name in (options.id, options.group) if name],
+            missing=options.missing,
+            has_header=options.header,
+            encoding=options.encoding,
+        )
 
 
 class Reader(Protocol):
