@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -82,3 +83,22 @@ def test_a_scheduler_that_is_not_there(cli):
 def test_a_missing_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert ".[dask]" in cli.refuses("evaluate", *BASE, "--scheduler", "127.0.0.1:1")
+
+
+def test_a_scheduler_that_dies_is_one_line(tmp_path):
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1"]
+    command += ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as scheduler:
+        try:
+            address = next(line for line in scheduler.stderr if "Scheduler at" in line).split()[-1]
+            fit = [sys.executable, "-m", "nirclf", "evaluate", *BASE, "--scheduler", address]
+            with subprocess.Popen(fit, stderr=subprocess.PIPE, text=True) as process:
+                next(line for line in scheduler.stderr if "Starting established" in line)
+                time.sleep(2)  # until it is waiting for a worker; any moment must do as well
+                scheduler.kill()
+                message = process.stderr.read()
+        finally:
+            scheduler.kill()
+    assert process.returncode in (2, 3)
+    assert "cluster" in message
+    assert message.count("\n") == 1, message

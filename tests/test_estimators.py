@@ -1,7 +1,10 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -113,3 +116,40 @@ def test_coefficients_line_up_with_a_frame_that_has_an_id():
 def test_refuses_as_the_commands_do(parameters, reason):
     with pytest.raises(nirclf.InputError, match=reason):
         PenalizedClassifier(**parameters).fit(*problem(40, 3))
+
+
+@pytest.mark.parametrize("groups_are_given", [True, False])
+def test_a_number_of_folds_keeps_replicates_together(groups_are_given):
+    rng, samples = np.random.default_rng(0), np.repeat(range(60), 3)
+    rng.shuffle(samples)
+    x = rng.normal(size=(60, 200))[samples] + 0.05 * rng.normal(size=(180, 200))
+    given = {"groups": samples} if groups_are_given else {}
+    fitted = PenalizedClassifier("l2", cv=5, measure="class").fit(x, samples % 2, **given)
+    assert fitted.curve_.validation.min() > 0.25
+
+
+def test_a_frame_is_its_columns_as_scikit_learn_has_them():
+    x, y = problem(99, 2, "gaussian")
+    frame = pd.DataFrame({"day": np.arange(1, 100), "is_hot": x[:, 0] > 0, 7: x[:, 1]})
+    frame = frame.rename(columns=str).set_axis(pd.Index(y, name="answer"))
+    fitted = PenalizedRegressor(alpha=0.01).fit(frame, y + frame.day)
+    as_array = PenalizedRegressor(alpha=0.01).fit(frame.to_numpy(float), y + frame.day)
+    assert fitted.coef_ == pytest.approx(as_array.coef_)
+    numbered = pd.DataFrame(x)
+    fitted.fit(numbered, y)
+    assert np.array_equal(fitted.predict(numbered.iloc[:, ::-1]), fitted.predict(x))
+
+
+def test_a_fitted_estimator_does_not_grow_with_its_rows():
+    x, y = problem(20_000, 30)
+    assert len(pickle.dumps(PenalizedClassifier(alpha=0.05).fit(x, y))) < x.nbytes / 10
+
+
+def test_a_failed_fit_leaves_no_model():
+    x, y = problem(40, 3)
+    fitted = PenalizedClassifier(alpha=0.05).fit(x, y)
+    assert fitted.model_.provenance["command"] == "nirclf.PenalizedClassifier(alpha=0.05)"
+    with pytest.raises(nirclf.InputError, match="needs two"):
+        fitted.fit(x, np.arange(40) == 0)
+    with pytest.raises(NotFittedError):
+        fitted.predict(x)

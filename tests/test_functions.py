@@ -40,8 +40,9 @@ def test_a_function_gives_its_commands_document_screen_and_files(cli, command):
 
     screen = cli.ok(command, *arguments, *flags, "--out", "typed")
     assert command == "predict" or str(result) == screen
+    typed = {file.name for file in Path("typed").iterdir()}
     written = result.write("called")
-    assert {file.name for file in written} == {file.name for file in Path("typed").glob("[!.]*")}
+    assert {file.name for file in written} == typed - {"manifest.json"}
     for file in written:
         assert file.read_bytes() == Path("typed", file.name).read_bytes(), file.name
     assert all(len(table) for table in result.tables.values())

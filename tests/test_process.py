@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -87,3 +88,42 @@ def test_two_first_runs_at_once_each_say_so_and_leave_a_working_cache(tmp_path):
     assert one == other
     assert one[1].count(b"Compiling") == 1
     assert subprocess.Popen(command, **options).communicate() == (one[0], b"")
+
+
+@posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_no_copy_of_piped_data(tmp_path, number):
+    with subprocess.Popen(
+        [*NIRCLF, "inspect", "-"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while not any(tmp_path.glob(".nirclf*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert (process.wait(30), process.stderr.read()) == (128 + number, b"Interrupted.\n")
+    assert not any(tmp_path.iterdir())
+
+
+@posix
+@pytest.mark.parametrize(("gate", "status"), [("error<0", 1), ("error<1", 0)])
+def test_closed_streams_do_not_change_the_status(gate, status):
+    command = [*NIRCLF, "evaluate", *BASE, "--lambda", "0.05", "--require", gate]
+    assert subprocess.run(["sh", "-c", '"$@" >&- 2>&-', "sh", *command]).returncode == status
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run(command, stdout=writer, stderr=writer).returncode == status
+    os.close(writer)
+
+
+def test_redirected_output_is_utf8_in_any_locale(cli, write):
+    data = write(spectra(40, 4).replace({"Low": "合格", "High": "不良"}))
+    cli.ok("evaluate", data, "--lambda", 0.01, "--save", "m.json")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(
+        [*NIRCLF, "predict", "m.json", data], capture_output=True, env=environment
+    )
+    assert "合格" in done.stdout.decode()

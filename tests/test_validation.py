@@ -94,7 +94,9 @@ def test_the_grid_grows_to_its_floor_while_its_end_wins(l1_ratio, floor):
 
 def test_ties_go_to_the_larger_lambda():
     x = np.r_[-np.arange(1.0, 11), np.arange(1.0, 11)][:, None] + np.repeat([-9, 9], 10)[:, None]
-    curve = nirclf.validation_curve(x, x[:, 0] > 0, np.arange(20).reshape(4, 5).T, lambdas=LAMBDAS)
+    curve = nirclf.validation_curve(
+        x, x[:, 0] > 0, np.arange(20).reshape(4, 5).T, lambdas=LAMBDAS, measure="class"
+    )
     assert (curve.validation.tolist(), curve.lambda_min) == ([0, 0, 0], 0.2)
 
 

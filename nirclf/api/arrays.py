@@ -11,6 +11,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.errors import InputError
 from nirclf.learners.glm.families import FAMILIES
+from nirclf.read.cells import number_text
 from nirclf.support.arrays import Floats, Indices
 
 
@@ -42,7 +43,12 @@ def as_target(labels: Any, family: str, name: str = "y") -> tuple[Floats, Target
         raise InputError(
             f"y has {len(classes)} class(es), which does not suit the {family} family."
         )
-    return codes.astype(np.float64), Target(name, tuple(map(str, classes)))
+    return codes.astype(np.float64), Target(name, tuple(map(_class_name, classes.tolist())))
+
+
+def _class_name(label: object) -> str:
+    """As a file would have it, where 1.0 is 1."""
+    return number_text(label) if isinstance(label, float) else str(label)
 
 
 def as_weights(weights: ArrayLike | None, rows: int) -> Floats | None:

@@ -72,8 +72,9 @@ class EvaluationResult(Result):
     def _tables_by_file(self) -> dict[str, pd.DataFrame]:
         return self._tables.by_file()
 
-    def _files(self) -> dict[str, Content]:
-        record, files = self._record, super()._files()
+    def files(self) -> dict[str, Content]:
+        """The usual files, with the models and the report."""
+        record, files = self._record, super().files()
         if record.train and not record.is_about_curves:
             for run in record.runs:
                 files[f"model{self._tables.suffix(run)}.json"] = dump_model(run.model)

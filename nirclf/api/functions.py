@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from nirclf.api.running import run_command, write_outputs
 from nirclf.errors import warn
 from nirclf.options.commands import COMMANDS
-from nirclf.options.resolve import resolve
+from nirclf.options.resolve import resolve_keywords
 from nirclf.options.table import OPTIONS, shown_default
 
 if TYPE_CHECKING:
@@ -30,13 +30,19 @@ def _with_options(function: Function) -> Function:
     signature = introspection.signature(function)
     *arguments, _ = signature.parameters.values()
     keywords = [
-        introspection.Parameter(_keyword(name), introspection.Parameter.KEYWORD_ONLY, default=None)
+        introspection.Parameter(
+            _keyword(name), introspection.Parameter.KEYWORD_ONLY, default=_default(name)
+        )
         for name in names
     ]
     function.__signature__ = signature.replace(parameters=arguments + keywords)  # type: ignore[attr-defined]
     summary = introspection.cleandoc(function.__doc__ or "")
     function.__doc__ = "\n".join([summary, "", "Options", "-------", *map(_help, names)])
     return function
+
+
+def _default(name: str) -> Any:
+    return None if OPTIONS[name].is_list else OPTIONS[name].default
 
 
 def _keyword(name: str) -> str:
@@ -52,7 +58,7 @@ def _help(name: str) -> str:
 
 
 def _run(command: str, /, **options: Any) -> Any:
-    spec = resolve(command, options)
+    spec = resolve_keywords(command, options)
     result = run_command(spec)
     write_outputs(result, spec)
     warn(result.warnings)

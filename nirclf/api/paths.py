@@ -7,15 +7,18 @@ from numpy.typing import ArrayLike
 
 from nirclf.api.arrays import as_columns, as_dataset, as_held_out, as_lambdas
 from nirclf.data.dataset import Dataset
-from nirclf.errors import InputError
+from nirclf.errors import InputError, warn
+from nirclf.learners.glm.existence import check_separation
 from nirclf.learners.glm.lambda_path import FittedLambdas
 from nirclf.learners.glm.learner import ELASTIC_NET, PenalizedGLM
+from nirclf.learners.glm.path import StandardizedProblem
 from nirclf.learners.grid import Grid, default_lambdas
 from nirclf.learners.links import IDENTITY, LOGISTIC, SOFTMAX
 from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.prepare.preparation import pretreat
 from nirclf.select.curve import Curve
 from nirclf.select.validation import Validation
+from nirclf.support.arrays import Floats
 from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec, PreparedFit, prepare_fit
 from nirclf.validate.measures import MEASURES, choose_measure
@@ -46,7 +49,9 @@ def fit_path(
         problem = learner.standardized(fit.design)
         if lambdas is None:
             lambdas = default_lambdas(problem.lambda_max, len(data) < data.x.shape[1])
-        return FittedLambdas(problem.fit(as_lambdas(lambdas)))
+        lambdas = as_lambdas(lambdas)
+        _check_separation(fit, problem, lambdas)
+        return FittedLambdas(problem.fit(lambdas))
 
 
 def validation_curve(
@@ -82,11 +87,20 @@ def validation_curve(
         raise InputError(
             f"measure must be one of {', '.join(allowed)} for this family, not {measure!r}."
         )
-    runner = Runner(jobs if jobs is not None and jobs > 0 else None)
+    runner = Runner.as_scikit_learn_counts(jobs)
     validation = Validation(runner, splits, len(data), choose_measure(measure, classes))
     with one_blas_thread():
         grid = fit.grid() if lambdas is None else Grid.fixed(as_lambdas(lambdas))
         return validation.trace("", fit.source, [(fit.spec, grid)])[0].curve
+
+
+def _check_separation(fit: PreparedFit, problem: StandardizedProblem, lambdas: Floats) -> None:
+    if lambdas[-1] == 0:
+        check_separation(problem, fit.preparation.names, scores=None)
+    try:
+        fit.check_optimum_exists()
+    except InputError as refusal:  # as with glmnet, the other coefficients are still of use
+        warn([str(refusal)])
 
 
 def _learner(l1_ratio: float) -> PenalizedGLM:

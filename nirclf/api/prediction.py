@@ -44,7 +44,8 @@ class PredictionResult(Result):
         ]
         return [Sheet(title, list(table.columns), rows)]
 
-    def _files(self) -> dict[str, Content]:
+    def files(self) -> dict[str, Content]:
+        """Just the table."""
         text = io.StringIO()
         write_csv(self._pieces, text)
         return {"predictions.csv": text.getvalue()}

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from nirclf.api.folder import write_folder
 from nirclf.options.specification import Specification
 from nirclf.report.csv_files import to_csv
 from nirclf.report.documents.strict import Document, strict, to_json
 from nirclf.report.screens.blocks import Block
-from nirclf.support.writing import Content, write_files
+from nirclf.support.writing import Content
 
 if TYPE_CHECKING:
     from nirclf.report.html import Page
@@ -54,10 +55,16 @@ class Result(ABC):
         return render_page(self._page())
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write what --out writes, all or nothing, and return the files' paths."""
-        files = {Path(folder) / name: content for name, content in self._files().items()}
-        write_files(files, self._spec.input_files)
-        return list(files)
+        """Write what --out writes, in place of an earlier run's files. Return the paths."""
+        return write_folder(Path(folder), self.files(), self._spec)
+
+    def files(self) -> dict[str, Content]:
+        """What `write` writes, by file name."""
+        return {
+            "result.json": to_json(self.to_dict()),
+            **{f"{picture.name}.png": png for picture, png in self._figures},
+            **{f"{name}.csv": to_csv(table) for name, table in self._tables_by_file().items()},
+        }
 
     @property
     def failures(self) -> list[str]:
@@ -100,13 +107,6 @@ class Result(ABC):
         from nirclf.report.plots.canvas import render
 
         return [(picture, render(picture)) for picture in self._pictures()]
-
-    def _files(self) -> dict[str, Content]:
-        return {
-            "result.json": to_json(self.to_dict()),
-            **{f"{picture.name}.png": png for picture, png in self._figures},
-            **{f"{name}.csv": to_csv(table) for name, table in self._tables_by_file().items()},
-        }
 
     def _page(self) -> "Page":
         from nirclf.report.html import Page

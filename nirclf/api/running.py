@@ -9,6 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from nirclf.api.folder import write_folder
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Progress, Runner
 from nirclf.support.writing import check_file, check_folder, write_files
@@ -50,13 +51,17 @@ def run_command(spec: Specification, progress: Progress | None = None) -> "Resul
 
 def write_outputs(result: "Result", spec: Specification) -> list[Path]:
     """Save the model and fill the folder, if they were asked for. Return the folder's files."""
+    saved = {}
     if spec.output.save:
         from nirclf.api.evaluation import EvaluationResult
         from nirclf.model.storage import dump_model
 
         assert isinstance(result, EvaluationResult)  # only those commands take --save
-        write_files({spec.output.save: dump_model(result.model)}, spec.input_files)
-    return result.write(spec.output.out) if spec.output.out else []
+        saved[spec.output.save] = dump_model(result.model)
+    if spec.output.out:
+        return write_folder(spec.output.out, result.files(), spec, also=saved)
+    write_files(saved, spec.input_files)
+    return []
 
 
 @contextmanager

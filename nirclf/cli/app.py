@@ -12,6 +12,18 @@ from nirclf.options.table import OPTIONS, shown_default, spelling
 from nirclf.support.phrases import flag
 
 
+def _show_help(context: typer.Context, asked: bool) -> None:
+    if asked:
+        print(context.get_help())
+        raise typer.Exit
+
+
+# In place of Typer's own, which shows "<bool>" as if it took a value.
+_HELP = typer.Option(
+    False, "--help", "-h", metavar=" ", help="Show this help.", callback=_show_help, is_eager=True
+)
+
+
 def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
     """Values arrive as text, or None if unset; `resolve` parses them and fills in the rest."""
     option, default = OPTIONS[name], shown_default(name)
@@ -36,7 +48,7 @@ def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
 def _callback(name: str, with_options: bool) -> Callable[..., int]:
     command = COMMANDS[name]
 
-    def call(**flags: Any) -> int:
+    def call(help: bool, **flags: Any) -> int:
         # First, as Python 3.11 took 25 ms longer over it at the end of a long chain of imports.
         import numpy  # noqa: F401
 
@@ -47,6 +59,8 @@ def _callback(name: str, with_options: bool) -> Callable[..., int]:
 
     accepted = command.accepted if with_options else []
     parameters = [one for key in accepted for one in _parameters(key, key in command.arguments)]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters.append(inspect.Parameter("help", keyword, default=_HELP, annotation=bool))
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return call
@@ -63,7 +77,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": []},
     )
 
     @app.callback(epilog="Example: nirclf evaluate --demo")
@@ -78,6 +92,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
                 is_eager=True,
             ),
         ] = False,
+        help: bool = _HELP,
     ) -> None:
         """Classify NIR spectra and other tables with exact penalised logistic regression."""
 

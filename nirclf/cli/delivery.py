@@ -1,24 +1,23 @@
 """Print a command's result, and turn it into an exit status."""
 
 import logging
-import shutil
 import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from nirclf.api.folder import write_folder
 from nirclf.api.running import check_destinations, run_command, write_outputs
-from nirclf.cli.messages import progress_bar, tell
+from nirclf.cli.messages import progress_bar, show, tell
 from nirclf.options.output import OutputOptions
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.support.scratch import scratch_file
-from nirclf.support.writing import write_files
 
 if TYPE_CHECKING:
     from nirclf.api.result import Result
 
 _DONE = 0
 _GATE_FAILED = 1
+_CHARACTERS_AT_ONCE = 1 << 20  # of a long file of predictions, to bound the memory
 
 
 def run_and_print(spec: Specification) -> int:
@@ -44,8 +43,7 @@ def _print(result: "Result", options: OutputOptions) -> None:
     from nirclf.report.documents.strict import to_json
 
     text = to_json(result.to_dict()) if options.json else result.to_text(options.color)
-    with suppress(BrokenPipeError):  # a reader that leaves early must not hide a failed gate
-        sys.stdout.write(text)
+    show(text)
     _warn(result.warnings if options.json else result.warnings_off_screen())
 
 
@@ -75,18 +73,17 @@ def _stream_predictions(spec: Specification) -> int:
         with spool.open("w", encoding="utf-8", newline="") as stream:
             (write_json if options.json else write_csv)(predictions, stream)
         if options.out:
-            target = options.out / ("predictions.json" if options.json else "predictions.csv")
-            write_files({target: spool}, spec.input_files)
+            name = "predictions.json" if options.json else "predictions.csv"
+            (target,) = write_folder(options.out, {name: spool}, spec)
             if not options.quiet:
                 tell(f"Wrote {target}.")
         with spool.open(encoding="utf-8") as stream:
-            shutil.copyfileobj(stream, sys.stdout)
+            while text := stream.read(_CHARACTERS_AT_ONCE):
+                show(text)
     _warn(predictions.warnings)
     return _DONE
 
 
 def _warn(warnings: list[str]) -> None:
-    with suppress(BrokenPipeError):
-        sys.stdout.flush()
     for warning in warnings:
         tell(f"Warning: {warning}")

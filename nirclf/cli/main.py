@@ -1,84 +1,63 @@
-"""The process: from arguments to an exit status."""
+"""The process: its streams, its signals and its exit status.
+
+It imports little, so that Ctrl-C is heard from the first moment.
+"""
 
 import gc
-import logging
+import io
 import os
+import signal
 import sys
 import threading
-from contextlib import suppress
 
-import typer
-
-from nirclf.cli.app import build_app
-from nirclf.errors import NirclfError
-
-_BAD_INPUT, _FAULT, _INTERRUPTED = 2, 3, 130
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
-
-
-def run(arguments: list[str]) -> int:
-    """Run one command in this process, and return its exit status."""
-    logger = logging.getLogger("nirclf")
-    logger.handlers, logger.propagate = [_Notices()], False
-    try:
-        status = build_app(arguments)(
-            arguments or ["--help"], prog_name="nirclf", standalone_mode=False
-        )
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
-        return int(status or 0)
-    except (BrokenPipeError, SystemExit):  # Typer turns a closed pipe into an exit
-        return 0
-    except Exception as error:
-        from nirclf.cli.messages import tell
-
-        if "--debug" in arguments:
-            sys.excepthook(type(error), error, error.__traceback__)
-        status, message = _explain(error)
-        tell(f"Error: {message}")
-        return status
-
-
-def _explain(error: Exception) -> tuple[int, str]:
-    if isinstance(error, NirclfError):
-        return error.exit_status, str(error)
-    if isinstance(error, typer.TyperException):
-        return _BAD_INPUT, error.format_message()
-    if isinstance(error, OSError):
-        return _BAD_INPUT, f"{error.strerror or error}" + f": {error.filename}" * bool(
-            error.filename
-        ) + "."
-    if isinstance(error, MemoryError):
-        return _FAULT, "There is not enough memory; try --jobs 1, or fewer columns."
-    return _FAULT, f"internal fault, {error!r}. Add --debug to see where."
+_SIGNALLED = 128  # a shell adds the signal's number to this
+_FAULT = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000  # more than all the imports make
+_SIGNAL_CHECK_SECONDS = 0.1  # on Windows a signal does not end a wait
 
 
 def main() -> None:
     """The `nirclf` program."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as it is for a background job
+            signal.signal(number, _stop)
     # Threads go over splits. BLAS's own would only spin, and take time to start.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Imports make many objects and no garbage, and collecting among them costs a third of a run.
-    gc.set_threshold(400_000)
-    with suppress(AttributeError):
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # The work has a thread of its own, so that Ctrl-C is heard even inside a long kernel.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _prepare_streams()
+    # The work has a thread of its own, so that a signal is heard even inside a long kernel.
     status = [_FAULT]
     worker = threading.Thread(target=lambda: status.append(run(sys.argv[1:])), daemon=True)
-    try:
-        worker.start()
-        while worker.is_alive():
-            worker.join(0.5)
-    except KeyboardInterrupt:
-        from nirclf.support.scratch import discard_all
-
-        discard_all()
-        os.write(
-            2, b"\x1b[?25h\n" * sys.stderr.isatty() + b"Interrupted.\n"
-        )  # shows the cursor again
-        status.append(_INTERRUPTED)
+    worker.start()
+    while worker.is_alive():
+        worker.join(_SIGNAL_CHECK_SECONDS)
     # Everything is flushed, and tearing down the libraries takes a tenth of a second.
     os._exit(status[-1])
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command in this process, and return its exit status."""
+    from nirclf.cli.failures import run_app
+
+    return run_app(arguments)
+
+
+def _prepare_streams() -> None:
+    """A closed stream discards what it is given, and a redirected one is UTF-8 in any locale."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115  (for the whole run)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+
+
+def _stop(number: int, frame: object) -> None:
+    try:
+        if scratch := sys.modules.get("nirclf.support.scratch"):  # else there can be no files
+            scratch.discard_all()
+        show_cursor = b"\x1b[?25h\n" if os.isatty(2) else b""  # a progress bar hides it
+        os.write(2, show_cursor + b"Interrupted.\n")
+    finally:
+        os._exit(_SIGNALLED + number)

@@ -1,21 +1,32 @@
-"""Messages and progress, on stderr."""
+"""Results on stdout; messages and progress on stderr. Nobody need be reading either."""
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from nirclf.options.output import OutputOptions
-from nirclf.parallel.threads import Progress
 from nirclf.report.text import printable
+
+if TYPE_CHECKING:
+    from nirclf.parallel.threads import Progress
+
+
+def show(text: str) -> None:
+    """Print part of the result. A reader that has left changes no exit status."""
+    with suppress(BrokenPipeError):
+        sys.stdout.write(text)
+        sys.stdout.flush()
 
 
 def tell(text: str) -> None:
     """Print a line that is no part of the result."""
-    print(printable(text), file=sys.stderr, flush=True)
+    with suppress(OSError):
+        print(printable(text), file=sys.stderr, flush=True)
 
 
 @contextmanager
-def progress_bar(options: OutputOptions) -> Iterator[Progress | None]:
+def progress_bar(options: OutputOptions) -> Iterator["Progress | None"]:
     """A function that shows progress, if anyone is watching."""
     if options.quiet or not sys.stderr.isatty():
         yield None

@@ -5,63 +5,70 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.model_selection import check_cv
-from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from nirclf.api.arrays import as_dataset, as_target, as_weights
-from nirclf.api.evaluation import EvaluationResult
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError, warn
-from nirclf.options.resolve import resolve
+from nirclf.estimators.frames import frame_table, is_frame, running_numbers
+from nirclf.model.model import Model
+from nirclf.model.prediction import Prediction, WarningTally
+from nirclf.options.resolve import parse_option, resolve_keywords
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
-from nirclf.read.files import read_table
 from nirclf.read.load import Loaded
-from nirclf.read.table import LabelledTable, Table
+from nirclf.read.table import LabelledTable
 from nirclf.read.training import Training, read_features
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import TINY, Floats, Indices
 from nirclf.support.phrases import listing
-from nirclf.support.sources import InMemory
+from nirclf.support.values import Rule
 from nirclf.validate.splits import Split
 from nirclf.workflows.records import Evaluation
 from nirclf.workflows.study import Study, make_study
-
-_SMALLEST_PROBABILITY = 1e-300  # keeps a logarithm finite
-
-
-def _is_frame(x: Any) -> bool:
-    import narwhals
-
-    return bool(narwhals.dependencies.is_into_dataframe(x))
 
 
 class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     """What the four estimators share. A subclass names its command and gives its options."""
 
     _command: str
+    model_: Model
+    covariates: Any
+    impute: str | None
     cv: Any
     n_jobs: int | None
     random_state: Any
 
     @abstractmethod
     def _options(self) -> dict[str, Any]:
-        """The parameters, as the command's options."""
+        """The subclass's parameters, as the command's options."""
 
     @abstractmethod
     def _work(self, study: Study, spec: Specification, runner: Runner) -> Evaluation:
         """The command's workflow."""
 
+    @abstractmethod
+    def _describe(self, record: Evaluation) -> None:
+        """Set the attributes that tell of the fit."""
+
     def _target_options(self) -> dict[str, Any]:
         return {"family": "gaussian"}
 
-    def _learn_labels(self, y: Any, weights: Floats | None) -> Floats | None:
-        """Note whatever the labels settle; return the rows' weights."""
+    def _row_weights(self, labels: Any, weights: Floats | None) -> Floats | None:
         return weights
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.impute is not None
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def fit(
         self,
@@ -71,52 +78,85 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         groups: ArrayLike | None = None,
     ) -> Self:
         """Train on every row of an array or a frame. `groups` says which rows are one sample."""
-        options = self._options() | self._target_options()
-        spec = resolve(self._command, options | {"seed": self._seed(), "test_fraction": 0})
-        training = self._read(X, y, spec)
-        weights = self._learn_labels(y, as_weights(sample_weight, len(training.rows)))
-        rows = replace(training.rows, weights=weights, groups=_codes(groups, len(training.rows)))
-        if self.cv is not None:
-            splits = self._splits(rows, groups)
-            spec = replace(spec, validation=replace(spec.validation, own_splits=splits))
-        study = make_study(Loaded(replace(training, rows=rows)), spec, holds_out=False)
-        jobs = self.n_jobs or 1
-        record = self._work(study, spec, Runner(jobs if jobs > 0 else None))
-        self.result_ = EvaluationResult(record)
-        self.model_ = self.result_.model
+        if hasattr(self, "model_"):  # a fit that fails must not leave the last one's answers
+            del self.model_
+        spec = self._specification()
+        training, labels = self._read(X, y, spec)
+        weights = self._row_weights(labels, as_weights(sample_weight, len(labels)))
+        rows = replace(training.rows, weights=weights, groups=_codes(groups, len(labels)))
+        study, spec = self._study(Loaded(replace(training, rows=rows)), spec, groups)
+        record = self._work(study, spec, Runner.as_scikit_learn_counts(self.n_jobs or 1))
+        if is_classifier(self):
+            self.classes_ = np.unique(labels)
+        self._describe(record)
+        self.model_ = record.runs[0].model
         if study.left_out:
-            warn([f"Left out as no features: {listing(study.left_out)}."])
+            warn([f"Left out: {listing(study.left_out)}. `covariates` brings a column back."])
         warn(record.warnings)
         return self
+
+    def _specification(self) -> Specification:
+        shared = {
+            "covariates": self.covariates,
+            "impute": self.impute,
+            "seed": self._seed(),
+            "test_fraction": 0,
+        }
+        spec = resolve_keywords(self._command, self._options() | self._target_options() | shared)
+        call = " ".join(repr(self).split())
+        return replace(spec, invocation=replace(spec.invocation, python_call=f"nirclf.{call}"))
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):
             return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31))
+        return int(np.random.default_rng(self.random_state).integers(2**31))
 
-    def _read(self, x: Any, y: Any, spec: Specification) -> Training:
+    def _checked_array(self, *arrays: Any, **checks: Any) -> Any:
+        finite = True if self.impute is None else "allow-nan"
+        return validate_data(self, *arrays, dtype=np.float64, ensure_all_finite=finite, **checks)
+
+    def _read(self, x: Any, y: Any, spec: Specification) -> tuple[Training, Any]:
         """An array is all features. A frame's columns get their roles as a file's do."""
         is_amount = spec.data.predicts_amount
         family = "gaussian" if is_amount else "multinomial"
         self._column_names: list[str] | None = None
-        if not _is_frame(x):
-            x, labels = validate_data(
-                self, x, y, dtype=np.float64, y_numeric=is_amount, ensure_min_samples=2
-            )
+        if not is_frame(x):
+            x, labels = self._checked_array(x, y, y_numeric=is_amount, ensure_min_samples=2)
             self._check_labels(labels)
-            return Training(as_dataset(x, labels, family, None), {}, {}, [])
+            return Training(as_dataset(x, labels, family, None), {}, {}, []), labels
         validate_data(self, x, y, skip_check_array=True)
-        table, labels = read_table(InMemory(x, "X")), column_or_1d(y, warn=True)
-        if len(labels) != len(table):
-            raise InputError(f"X has {len(table):,} rows, but y has {len(labels):,}.")
+        table, labels = frame_table(x), column_or_1d(y, warn=True)
         self._check_labels(labels)
-        self._column_names = _own_names(table, self.n_features_in_)
+        self._column_names = table.names
+        options = replace(spec.data, covariates=(*spec.data.covariates, *running_numbers(table)))
         name = str(getattr(y, "name", None) or "y")
-        return read_features(table, spec.data, *as_target(labels, family, name))
+        return read_features(table, options, *as_target(labels, family, name)), labels
 
     def _check_labels(self, labels: Any) -> None:
+        if pd.isna(labels).any():
+            raise InputError("y holds missing values.")
         if is_classifier(self):
             check_classification_targets(labels)
+
+    def _study(
+        self, loaded: Loaded, spec: Specification, groups: ArrayLike | None
+    ) -> tuple[Study, Specification]:
+        """The study, and the specification with the splits that `cv` asks for."""
+
+        def validating(**changes: Any) -> Specification:
+            return replace(spec, validation=replace(spec.validation, **changes))
+
+        tunes = not spec.model.has_fixed_lambda or isinstance(spec.validation.threshold, Rule)
+        if self.cv is None or not tunes:
+            return make_study(loaded, spec, holds_out=False), spec
+        if not isinstance(self.cv, int | np.integer):
+            given = validating(own_splits=self._splits(loaded.train, groups))
+            return make_study(loaded, given, holds_out=False), given
+        study = make_study(loaded, spec, holds_out=False)
+        if study.train.groups is None:
+            return study, validating(own_splits=self._splits(study.train, None))
+        # scikit-learn's own folds would part the rows of a sample.
+        return study, validating(folds=parse_option("folds", self.cv, "cv"))
 
     def _splits(self, rows: Dataset, groups: ArrayLike | None) -> list[Split]:
         splitter = check_cv(self.cv, rows.y, classifier=is_classifier(self))
@@ -129,32 +169,30 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
             raise InputError("cv must give splits that each have training and test rows.")
         return [Split(number, test, train) for number, (train, test) in enumerate(pairs)]
 
-    def _rows(self, x: Any) -> Floats:
+    def _rows(self, x: Any) -> Dataset:
         """New rows in the model's columns: a frame's by name, and an array's by position."""
         check_is_fitted(self)
-        if self._column_names is None:
-            return validate_data(self, x, reset=False, dtype=np.float64)
-        table = read_table(InMemory(x, "X"))
-        if not table.named and len(table.names) == len(self._column_names):
-            table = replace(table, names=self._column_names, named=True)
-        rows = self.model_.read(LabelledTable(table))
-        warn(rows.level_warnings(self.model_.needs))
-        return rows.x
+        if self._column_names is not None:
+            return self.model_.read(LabelledTable(frame_table(x, self._column_names)))
+        matrix = self._checked_array(x, reset=False)
+        return Dataset(
+            matrix, np.full(len(matrix), np.nan), self.model_.columns, self.model_.target
+        )
 
-
-def _own_names(table: Table, count: int) -> list[str]:
-    """The names of a frame's columns, without that of its index."""
-    names = [name for j, name in enumerate(table.names) if j not in table.row_names]
-    return names[-count:]
+    def _judge(self, x: Any) -> Prediction:
+        rows = self._rows(x)
+        prediction = self.model_.judge(rows)
+        warn(WarningTally(prediction).warnings)
+        return prediction
 
 
 def _codes(groups: ArrayLike | None, rows: int) -> Indices | None:
     if groups is None:
         return None
     names = column_or_1d(groups)
-    if len(names) != rows:
-        raise InputError(f"X has {rows:,} rows, but groups has {len(names):,}.")
-    return np.unique(names.astype(str), return_inverse=True)[1]
+    if len(names) != rows or pd.isna(names).any():
+        raise InputError(f"groups must name the sample of each of the {rows:,} rows.")
+    return pd.factorize(names)[0]
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -163,36 +201,36 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     threshold: Any
     class_weight: Any
 
-    def _target_options(self) -> dict[str, Any]:
-        is_balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
-        return {"threshold": self.threshold, "balance": "weights" if is_balanced else None}
+    @property
+    def _is_balanced(self) -> bool:
+        return isinstance(self.class_weight, str) and self.class_weight == "balanced"
 
-    def _learn_labels(self, y: Any, weights: Floats | None) -> Floats | None:
-        labels = np.ravel(np.asarray(y))
-        self.classes_ = np.unique(labels)
-        if self.class_weight is None or self._target_options()["balance"]:
+    def _target_options(self) -> dict[str, Any]:
+        return {"threshold": self.threshold, "balance": "weights" if self._is_balanced else None}
+
+    def _row_weights(self, labels: Any, weights: Floats | None) -> Floats | None:
+        if self.class_weight is None or self._is_balanced:
             return weights
         by_class = compute_sample_weight(self.class_weight, labels)
         return by_class if weights is None else by_class * weights
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probabilities: (rows, classes)."""
-        rows = self._rows(X)
-        return self.model_.respond(rows).T
+        return self._judge(X).probabilities.T
 
     def predict(self, X: Any) -> Any:
         """Each row's class."""
-        probabilities = self.predict_proba(X)
-        return self.classes_[self.model_.decide(probabilities.T).astype(np.int64)]
+        codes = self._judge(X).values.astype(np.int64)
+        return self.classes_[codes]
 
     def decision_function(self, X: Any) -> Floats:
         """Of two classes, the log-odds less those of the threshold; else a score for each class."""
         rows = self._rows(X)
         model, member = self.model_, self.model_.only_member
         if member:
-            scores = member.scores(rows)
+            scores = member.scores(rows.x)
         else:
-            scores = np.log(model.respond(rows).clip(_SMALLEST_PROBABILITY))
+            scores = np.log(model.respond(rows.x).clip(TINY))
             scores = np.diff(scores, axis=0) if len(scores) == 2 else scores
         return scores[0] - model.threshold_score if len(scores) == 1 else scores.T
 
@@ -202,5 +240,4 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """Each row's amount."""
-        rows = self._rows(X)
-        return self.model_.respond(rows)[0]
+        return self._judge(X).values

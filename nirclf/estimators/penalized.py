@@ -1,16 +1,14 @@
 """`evaluate` as scikit-learn estimators."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
-from nirclf.api.arrays import as_lambdas
 from nirclf.errors import InputError
 from nirclf.estimators.base import Classifier, Estimator, Regressor
-from nirclf.model.member import Member
 from nirclf.options.resolve import parse_option
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
@@ -36,6 +34,8 @@ class _Penalized(Estimator):
         max_features: int | None = None,
         standardize: bool = True,
         pretreat: str | None = None,
+        covariates: Sequence[str] | None = None,
+        impute: str | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -49,6 +49,8 @@ class _Penalized(Estimator):
         self.max_features = max_features
         self.standardize = standardize
         self.pretreat = pretreat
+        self.covariates = covariates
+        self.impute = impute
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -57,12 +59,11 @@ class _Penalized(Estimator):
             raise InputError(
                 f'penalty must be one name, such as "l1" or "none", not {self.penalty!r}.'
             )
-        if self.alpha is not None and self.lambdas is not None:
-            raise InputError("alpha and lambdas contradict each other; give one of them.")
         is_mixed = parse_option("penalty", self.penalty, "penalty") == ("enet",)
         return {
             "penalty": self.penalty,
             "lambda_": self.alpha,
+            "lambda_grid": self.lambdas if self.alpha is None else None,
             # It has a default here, so that a grid search can vary it beside the penalty.
             "l1_ratio": self.l1_ratio if is_mixed else None,
             "measure": self.measure,
@@ -73,16 +74,12 @@ class _Penalized(Estimator):
         }
 
     def _work(self, study: Study, spec: Specification, runner: Runner) -> Evaluation:
-        if self.lambdas is not None:
-            lambdas = tuple(as_lambdas(self.lambdas).tolist())
-            spec = replace(spec, model=replace(spec.model, lambdas=lambdas))
-        record = evaluate_study(study, Tuning(spec, study.train, runner, prefers_folds=True))
-        (run,) = record.runs
-        self.curve_ = run.selection.curve if run.selection else None
-        self._describe(run.model.members[0])
-        return record
+        return evaluate_study(study, Tuning(spec, study.train, runner, prefers_folds=True))
 
-    def _describe(self, member: Member) -> None:
+    def _describe(self, record: Evaluation) -> None:
+        (run,) = record.runs
+        (member,) = run.model.members
+        self.curve_ = run.selection.curve if run.selection else None
         self.lambda_, self.kkt_ = member.tuning, member.kkt
         self.terms_ = np.array(member.preparation.names, object)
         if member.linear is None:
@@ -115,7 +112,7 @@ class PenalizedRegressor(Regressor, _Penalized):
         The lambdas to select from, in place of the automatic grid.
     cv : int, splitter, (train, test) pairs or None
         As in scikit-learn. None is ten shuffled folds that keep each sample's rows together.
-    measure, rule, max_features, standardize, pretreat
+    measure, rule, max_features, standardize, pretreat, covariates, impute
         As the options of the same names.
     n_jobs : int or None
         Threads; None is one, and -1 all.
@@ -128,8 +125,8 @@ class PenalizedRegressor(Regressor, _Penalized):
         The coefficients, on the scale of the pre-treated input, and the name of each.
     lambda_, kkt_, curve_
         The lambda, its fit's KKT residual, and the validation curve if there was one.
-    model_, result_
-        The model, which can be saved, and the result that `evaluate` would return.
+    model_
+        The model, which can be saved for the commands.
     """
 
 
@@ -161,6 +158,8 @@ class PenalizedClassifier(Classifier, _Penalized):
         pretreat: str | None = None,
         threshold: float | str | None = None,
         class_weight: Any = None,
+        covariates: Sequence[str] | None = None,
+        impute: str | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -175,6 +174,8 @@ class PenalizedClassifier(Classifier, _Penalized):
             max_features=max_features,
             standardize=standardize,
             pretreat=pretreat,
+            covariates=covariates,
+            impute=impute,
             n_jobs=n_jobs,
             random_state=random_state,
         )

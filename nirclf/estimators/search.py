@@ -6,6 +6,7 @@ from typing import Any
 from nirclf.estimators.base import Classifier, Estimator, Regressor
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
+from nirclf.report.tables.evaluation import EvaluationTables
 from nirclf.workflows.records import Evaluation
 from nirclf.workflows.search import search_study
 from nirclf.workflows.study import Study
@@ -25,6 +26,8 @@ class _Search(Estimator):
         standardize: bool | None = None,
         cv: Any = None,
         measure: str | None = None,
+        covariates: Sequence[str] | None = None,
+        impute: str | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -36,13 +39,10 @@ class _Search(Estimator):
         self.standardize = standardize
         self.cv = cv
         self.measure = measure
+        self.covariates = covariates
+        self.impute = impute
         self.n_jobs = n_jobs
         self.random_state = random_state
-
-    @property
-    def leaderboard_(self) -> Any:
-        """The pipelines that were tried, best first, as a DataFrame."""
-        return self.result_.tables["leaderboard"]
 
     def _options(self) -> dict[str, Any]:
         names = ("penalty", "pretreat", "pipelines", "top", "l1_ratio", "standardize", "measure")
@@ -51,13 +51,16 @@ class _Search(Estimator):
     def _work(self, study: Study, spec: Specification, runner: Runner) -> Evaluation:
         return search_study(study, spec, runner)
 
+    def _describe(self, record: Evaluation) -> None:
+        self.leaderboard_ = EvaluationTables(record).leaderboard
+
 
 class SearchRegressor(Regressor, _Search):
     """Try pre-treatments and penalties for an amount, and average the best.
 
     Parameters
     ----------
-    penalty, pretreat, pipelines, top, l1_ratio, standardize, measure
+    penalty, pretreat, pipelines, top, l1_ratio, standardize, measure, covariates, impute
         As the options of `search`. None leaves the choice to the search.
     cv, n_jobs, random_state
         As in `PenalizedRegressor`.
@@ -66,8 +69,8 @@ class SearchRegressor(Regressor, _Search):
     ----------
     leaderboard_
         The pipelines that were tried, best first.
-    model_, result_
-        The model, which can be saved, and the result that `search` would return.
+    model_
+        The model, which can be saved for the commands.
     """
 
 
@@ -91,6 +94,8 @@ class SearchClassifier(Classifier, _Search):
         measure: str | None = None,
         threshold: float | str | None = None,
         class_weight: Any = None,
+        covariates: Sequence[str] | None = None,
+        impute: str | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -103,6 +108,8 @@ class SearchClassifier(Classifier, _Search):
             standardize=standardize,
             cv=cv,
             measure=measure,
+            covariates=covariates,
+            impute=impute,
             n_jobs=n_jobs,
             random_state=random_state,
         )

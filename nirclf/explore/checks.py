@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nirclf.data.dataset import Dataset
-from nirclf.explore.giveaways import giveaway_columns
-from nirclf.explore.outliers import far_rows, has_drifted
+from nirclf.explore.giveaways import giveaway_columns, parts_of_amount
+from nirclf.explore.outliers import far_rows, has_drifted, stray_amounts
 from nirclf.explore.redundancy import EXPLAINED, copied_columns, measure_collinearity
 from nirclf.model.domain import Domain, learn_domain
 from nirclf.support.arrays import Floats, Indices
@@ -18,8 +18,8 @@ from nirclf.validate.splits import Sampler
 
 # glmnet warns of a class with fewer rows, too.
 _RARE_ROWS = 8
-# More rare classes than this would not fit the message.
-_RARE_CLASSES_NAMED = 4
+# More classes or rows than this would not fit the message.
+_MOST_NAMED = 4
 # Below this fraction of an equal share, ignoring a class hardly raises the error rate.
 _IMBALANCE = 0.25
 # The usual rule of ten events for each term of an unpenalised model.
@@ -106,11 +106,13 @@ class Checks:
         """Columns that alone fix the label."""
         train = self.train
         found = giveaway_columns(train, self._numeric)
+        how = "alone gives"
+        if not found:
+            found, how = parts_of_amount(train, self._numeric), "together give"
         if not found:
             return _clean("Label given away")
         result = (
-            f"{self._names(found)} alone gives {quote(train.target.name)} away in every training "
-            "row."
+            f"{self._names(found)} {how} {quote(train.target.name)} away in every training row."
         )
         return Finding(
             "Label given away",
@@ -118,6 +120,22 @@ class Checks:
             "If it is derived from the label, --drop it.",
             is_problem=True,
         )
+
+    def stray_amounts(self) -> Finding:
+        """Reference values that look mistyped, on either side."""
+        sides = [side for side in (self.train, self.test) if side and side.is_labelled]
+        y = np.concatenate([side.y for side in sides])
+        strays = stray_amounts(y)
+        if not len(strays):
+            return _clean("Stray amounts")
+        names = [side.row_name(row) for side in sides for row in range(len(side))]
+        listed = ", ".join(f"{y[row]:g} in {quote(names[row])}" for row in strays[:_MOST_NAMED])
+        others = np.delete(y, strays)
+        result = (
+            f"{quote(self.train.target.name)} is {listed}, while the other rows lie from "
+            f"{others.min():g} to {others.max():g}."
+        )
+        return Finding("Stray amounts", result, "Check for a typing slip.", is_problem=True)
 
     def rare_classes(self) -> Finding:
         """Classes with too few rows to learn or to judge."""
@@ -130,9 +148,7 @@ class Checks:
         if not rare:
             return _clean("Rare classes")
         advice = "Figures for so small a class are unreliable; add rows, or merge classes."
-        return Finding(
-            "Rare classes", ", ".join(rare[:_RARE_CLASSES_NAMED]) + ".", advice, is_problem=True
-        )
+        return Finding("Rare classes", ", ".join(rare[:_MOST_NAMED]) + ".", advice, is_problem=True)
 
     def imbalance(self) -> Finding:
         """Whether the smallest class is so small that the error rate hides it."""
@@ -142,7 +158,7 @@ class Checks:
         result = f"The smallest class, {quote(label)}, is {share:.1%} of the training rows."
         if share >= _IMBALANCE / len(counts):
             return Finding("Class balance", result)
-        advice = "The error rate hides misses of it; try --balance weights --measure balanced."
+        advice = "At a threshold of 0.5 it is seldom called; to catch it, try --balance weights."
         return Finding("Class balance", result, advice, is_problem=True)
 
     def rows_per_feature(self, is_unpenalised: bool) -> Finding:

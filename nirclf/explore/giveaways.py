@@ -6,7 +6,7 @@ import numpy as np
 
 from nirclf.data.axis import names_channel
 from nirclf.data.dataset import Dataset
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import TINY, Floats, Indices
 
 # Nothing is reported unless the odds against any column parting the classes by luck are this long.
 _ODDS_AGAINST_CHANCE = 1000
@@ -17,6 +17,12 @@ _FEWEST_REPEATS = 20
 
 # No measurement explains so much of the variance; a conversion of units does.
 _PERFECT_FIT = 0.9999
+# Of the steps between neighbours in the amount; even a very good predictor gets half of them wrong.
+_IN_ORDER = 0.9
+# The share of the variance that rounding leaves of a total and its parts.
+_EXACT_SUM = 1e-6
+# A wider table is not searched for a total, since that costs the cube of its width.
+_MOST_PARTS = 200
 # Among fewer rows, some column may fit that well by chance.
 _FEWEST_ROWS = 10
 # So many rows fix a correlation closely enough.
@@ -26,7 +32,7 @@ _CORRELATED_ROWS = 1000
 def giveaway_columns(train: Dataset, numeric: Indices) -> list[int]:
     """The text columns, and those of the `numeric` ones, that alone fix every row's label."""
     if not train.target.classes:
-        return _copies_of_amount(train, numeric)
+        return _copies_of_amount(train, _ordinary(train, numeric))
     counts = np.bincount(train.codes)
     if _chance_would_do(counts, train.x.shape[1]):
         return []
@@ -75,10 +81,45 @@ def _levels_fix_class(train: Dataset, column: int, classes: int) -> bool:
 
 
 def _copies_of_amount(train: Dataset, numeric: Indices) -> list[int]:
-    rows = slice(None, None, max(1, len(train) // _CORRELATED_ROWS))
-    x, y = train.x[rows][:, numeric], train.y[rows]
+    """The columns that put the rows in the amount's own order, as its logarithm would."""
+    x, y = _sample(train, numeric)
     if len(y) < _FEWEST_ROWS:
         return []
+    gaps = np.isnan(x)
+    order = np.argsort(y, kind="stable")
+    steps = np.sign(np.diff(x[order], axis=0)[np.diff(y[order]) > 0])
+    compared = np.isfinite(steps).sum(axis=0)
+    is_monotone = np.abs(np.nansum(steps, axis=0)) >= _IN_ORDER * compared
+    # Rounding breaks the order of close values, but not a straight line.
+    x = np.where(gaps, 0, x - np.nansum(x, axis=0) / (~gaps).sum(axis=0).clip(1))
+    y = y - y.mean()
+    is_linear = (y @ x) ** 2 > _PERFECT_FIT * (y**2 @ ~gaps) * (x * x).sum(axis=0)
+    return numeric[is_linear | (is_monotone & (compared >= _FEWEST_ROWS))].tolist()
+
+
+def parts_of_amount(train: Dataset, numeric: Indices) -> list[int]:
+    """The ordinary columns of which the amount is an exact weighted sum, as a total is."""
+    ordinary = _ordinary(train, numeric)
+    if train.target.classes or not 1 < len(ordinary) <= _MOST_PARTS:
+        return []
+    x, y = _sample(train, ordinary)
+    complete = ~np.isnan(x).any(axis=1)
+    x, y = x[complete], y[complete]
+    if len(y) < 2 * len(ordinary) + _FEWEST_ROWS:
+        return []
     x, y = x - x.mean(axis=0), y - y.mean()
-    fits = (y @ x) ** 2 > _PERFECT_FIT * (y @ y) * (x * x).sum(axis=0)
-    return numeric[fits].tolist()
+    x /= np.linalg.norm(x, axis=0) + TINY
+    weights = np.linalg.lstsq(x, y)[0]
+    if np.sum((y - x @ weights) ** 2) >= _EXACT_SUM * (y @ y):
+        return []
+    return ordinary[weights**2 > _EXACT_SUM * (y @ y)].tolist()
+
+
+def _ordinary(train: Dataset, numeric: Indices) -> Indices:
+    """A channel may honestly follow an amount, so only the other columns are suspects."""
+    return np.setdiff1d(numeric, train.columns.channels) if train.has_channels else numeric
+
+
+def _sample(train: Dataset, columns: Indices) -> tuple[Floats, Floats]:
+    rows = slice(None, None, max(1, len(train) // _CORRELATED_ROWS))
+    return train.x[rows][:, columns], train.y[rows]

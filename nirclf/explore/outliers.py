@@ -22,6 +22,13 @@ _DRIFT_SHARE = 0.2
 # So many standard errors make a false alarm very rare.
 _DRIFT_ERRORS = 4
 
+# Slips are rare; more values than this share are a population of their own.
+_MOST_STRAYS = 0.05
+# Fewer different values do not show what their span is.
+_FEWEST_AMOUNTS = 12
+# In spans of the other values. Even a log-normal tail seldom leaves so wide a gap.
+_STRAY_GAP = 1.5
+
 
 def far_rows(distances: Floats) -> Indices:
     """The rows far out by T2 or Q, the farthest first."""
@@ -32,6 +39,25 @@ def far_rows(distances: Floats) -> Indices:
     spread = np.maximum(_MAD_TO_SD * deviation, _LEAST_RELATIVE_SPREAD * centre)
     excess = ((roots - centre) / (spread + _LEAST_SPREAD)).max(axis=0)
     return np.argsort(-excess)[: np.count_nonzero(excess > _FAR_OUT)]
+
+
+def stray_amounts(y: Floats) -> Indices:
+    """The few values that lie apart from all the others, as a slipped decimal point would."""
+    values = np.unique(y)
+    most = max(1, int(_MOST_STRAYS * len(values)))
+    if len(values) < _FEWEST_AMOUNTS:
+        return np.arange(0)
+    low, high = values[most], values[-most - 1]
+    # A tail thins out by degrees. A slip leaves a gap wider than all the values within it span.
+    for value in values[-most:]:
+        if value - high > _STRAY_GAP * (high - low):
+            break
+        high = value
+    for value in values[:most][::-1]:
+        if low - value > _STRAY_GAP * (high - low):
+            break
+        low = value
+    return np.flatnonzero((y < low) | (y > high))
 
 
 def has_drifted(share_outside: float, training_rows: int, test_rows: int) -> bool:

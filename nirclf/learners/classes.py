@@ -99,6 +99,16 @@ def parts_of(design: Design) -> list[Design]:
     return list(split(design)) if split else [design]
 
 
+def fittable_parts(design: Design) -> Iterator[Design]:
+    """Each part among the classes that it has rows of, unless that leaves only one."""
+    for part in parts_of(design):
+        present = present_classes(part)
+        if len(present) == part.classes:
+            yield part
+        elif len(present) > 1:
+            yield among(part, present)
+
+
 def _against_the_rest(design: Design) -> Iterator[Design]:
     for code in range(design.classes):
         yield replace(design, y=1.0 * (design.y == code), link=LOGISTIC, classes=2)

@@ -4,7 +4,7 @@ A learner fits a path: one model for each value of the parameter that it tunes, 
 Inherit from these protocols to get their defaults.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -79,7 +79,7 @@ class Learner(Protocol):
     title: str
     parameter: str = "lambda"  # what its grid holds
     l1_ratio: float = 0.0
-    is_penalised: bool = True  # if not, a text column's first level must be its reference
+    is_penalised: bool = True  # False marks the maximum-likelihood fit, which has nothing to tune
     method: str = ""  # a sentence for the report, unless it maximises its link's likelihood
 
     @property
@@ -94,6 +94,10 @@ class Learner(Protocol):
     def with_l1_ratio(self, l1_ratio: float) -> "Learner":
         """Itself with that L1 share, if it takes one."""
         return self
+
+    def check_optimum_exists(self, design: Design, names: Sequence[str]) -> None:
+        """Refuse a design, whose columns have these names, that no value could fit."""
+        return
 
     def grid(self, design: Design) -> Grid:
         """The values of its parameter that are worth trying."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from nirclf.options.declare import MODEL, SEARCH, VALIDATION, option, path, switch
 from nirclf.prepare.steps import parse_chain
 from nirclf.support import values
-from nirclf.support.values import Chain, GridRange, Rule, bounded, choice, each, whole
+from nirclf.support.values import Chain, GridList, GridRange, Rule, bounded, choice, each, whole
 
 if TYPE_CHECKING:
     from nirclf.validate.splits import Split
@@ -64,8 +64,11 @@ class ModelOptions:
     c: float | None = option(
         MODEL, "X", "A fixed penalty, on scikit-learn's scale.", values.positive
     )
-    lambda_grid: GridRange | None = option(
-        MODEL, "LO:HI:N[:log]", "The lambdas to try, in place of the automatic grid.", values.grid
+    lambda_grid: GridRange | GridList | None = option(
+        MODEL,
+        "LO:HI:N[:log]",
+        "The lambdas to try, in place of the automatic grid; or a list of them.",
+        values.grid,
     )
     max_features: int | None = option(
         MODEL, "K", "The best lambda whose model keeps at most K columns.", whole(1, 10**9)
@@ -113,7 +116,6 @@ class ModelOptions:
         bounded(1),
         usual=USUAL_PERPLEXITY,
     )
-    lambdas: tuple[float, ...] | None = None  # an estimator's own grid, largest first
 
     @property
     def penalties(self) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ class Invocation:
 
     command: str
     chosen: Mapping[str, Any] = field(default_factory=dict)
+    python_call: str | None = None  # of an estimator, which can ask for what no command line can
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -27,6 +28,8 @@ class Invocation:
     @property
     def command_line(self) -> str:
         """A command that gives the same result, with no config file."""
+        if self.python_call:
+            return self.python_call
         plain = self._plain_values()
         words = ["nirclf", self.command, *(plain.pop(name) for name in ARGUMENTS if name in plain)]
         for name, value in plain.items():

@@ -16,6 +16,7 @@ from nirclf.support.sources import InMemory
 
 _NAME_OF_KEY = {config_key(name): name for name in OPTIONS}
 _MAY_BE_IN_MEMORY = ("data", "test", "labels", "test_labels", "model")
+_LISTS_OF_COLUMNS = ("features", "drop", "covariates", "categorical", "unpenalized")
 _NOT_A_FILE = re.compile(r"-|demo:\w+")
 
 
@@ -34,6 +35,20 @@ def resolve(command: str, given: Mapping[str, Any]) -> Specification:
     displaced = set(_displaced(chosen))
     stored = {name: stored[name] for name in stored if name in accepted and name not in displaced}
     return Specification.of(command, **stored | chosen)
+
+
+def resolve_keywords(command: str, keywords: Mapping[str, Any]) -> Specification:
+    """As `resolve`, for Python, where each item of a list of columns is one whole name."""
+    given = dict(keywords)
+    for name, raw in keywords.items():
+        if name not in OPTIONS or not _is_collection(raw):
+            continue
+        if name in _LISTS_OF_COLUMNS:
+            given[name] = ['"' + str(item).replace('"', '""') + '"' for item in raw]
+        elif OPTIONS[name].metavar == "COL":
+            cure = "pass the values as labels=" if name == "target" else "add them to the frame"
+            raise InputError(f"{name} takes the name of a column; {cure}.")
+    return resolve(command, given)
 
 
 def parse_option(name: str, raw: Any, called: str) -> Any:

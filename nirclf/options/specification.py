@@ -1,7 +1,7 @@
 """What a workflow is asked to do. A `Specification` that exists holds no contradiction."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,9 @@ class Specification:
             )
             for key, group in GROUPS.items()
         }
+        # A column that must stay in the model is one that the model may use.
+        covariates = values.get("covariates", ()) + values.get("unpenalized", ())
+        groups["data"] = replace(groups["data"], covariates=covariates)
         return cls(Invocation(command, values), **groups)
 
     def value(self, name: str) -> Any:

@@ -1,5 +1,6 @@
 """Run the fold loop's pieces on a Dask cluster."""
 
+import logging
 import math
 import pickle
 import warnings
@@ -54,8 +55,6 @@ class ClusterRunner(Runner):
 
     def _wait(self, future: Any) -> Any:
         """The result, however long it takes, so long as the cluster has a worker."""
-        from distributed import KilledWorker
-
         try:
             while True:
                 try:
@@ -66,15 +65,13 @@ class ClusterRunner(Runner):
             raise InputError(
                 f"The cluster has had no worker for {_WORKER_SECONDS} seconds."
             ) from None
-        except (KilledWorker, CancelledError, OSError) as error:
-            raise NirclfError(f"The cluster failed: {error}") from None
 
 
 @contextmanager
 def connect(address: str, progress: Progress | None) -> Iterator[Runner]:
     """A runner on the scheduler at this address, for the length of the block."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
             '--scheduler needs Dask: run pip install ".[dask]" in the nirclf folder.'
@@ -83,5 +80,21 @@ def connect(address: str, progress: Progress | None) -> Iterator[Runner]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}.") from None
-    with client:
-        yield ClusterRunner(client, progress)
+    # The client logs a traceback for each attempt to reach a scheduler that has gone.
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        with client:
+            try:
+                yield ClusterRunner(client, progress)
+            except NirclfError:
+                raise
+            except Exception as error:
+                # Dask tells of a lost scheduler by several exceptions, bare ones among them.
+                if isinstance(error, KilledWorker | CancelledError) or client.status != "running":
+                    reason = str(error).partition("\n")[0]
+                    raise NirclfError(f"The cluster at {address} failed: {reason}") from error
+                raise
+    finally:
+        log.setLevel(level)

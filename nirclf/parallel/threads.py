@@ -50,6 +50,11 @@ class Runner:
         self.jobs = jobs or usable_cores()
         self.progress: Progress = _no_progress if progress is None else progress
 
+    @classmethod
+    def as_scikit_learn_counts(cls, jobs: int | None) -> "Runner":
+        """A runner for a Python caller, to whom -1 means every core."""
+        return cls(jobs if jobs is not None and jobs > 0 else None)
+
     def without_progress(self) -> "Runner":
         """The same runner, for work inside a job that shows its own progress."""
         silent = copy(self)

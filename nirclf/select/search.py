@@ -140,7 +140,9 @@ def _trace(
 
 
 def _own_grid(source: Pretreated, spec: ModelSpec) -> Grid:
-    return prepare_fit(source, spec).grid()
+    fit = prepare_fit(source, spec)
+    fit.check_optimum_exists()
+    return fit.grid()
 
 
 def _least_loss(candidate: Candidate) -> float:

@@ -2,6 +2,7 @@
 
 import secrets
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ _PRIVATE_MODE = 0o600
 _ORDINARY_MODE = 0o666
 
 _live: set[Path] = set()
+# Held for steps that must not be cut in two. An interrupted run takes it before it exits.
+uninterrupted = threading.RLock()
 
 
 @contextmanager
@@ -19,9 +22,10 @@ def scratch_file(beside: Path | None = None) -> Iterator[Path]:
     """A new, empty file: a private one, or one that can be renamed to `beside`."""
     folder = Path(tempfile.gettempdir()) if beside is None else beside.parent
     path = folder / f".nirclf-{secrets.token_hex(8)}"
-    _live.add(path)
     try:
-        path.touch(_PRIVATE_MODE if beside is None else _ORDINARY_MODE, exist_ok=False)
+        with uninterrupted:
+            _live.add(path)
+            path.touch(_PRIVATE_MODE if beside is None else _ORDINARY_MODE, exist_ok=False)
         yield path
     finally:
         _discard(path)
@@ -34,6 +38,7 @@ def _discard(path: Path) -> None:
 
 
 def discard_all() -> None:
-    """Remove every scratch file, for an exit that skips the usual clean-up."""
+    """Remove every scratch file and let no other be made, just before the process exits."""
+    uninterrupted.acquire()
     for path in list(_live):
         _discard(path)

@@ -45,6 +45,13 @@ class GridRange(NamedTuple):
         return f"{text}:log" if self.log else text
 
 
+class GridList(tuple[float, ...]):
+    """Lambdas given one by one, largest first."""
+
+    def __str__(self) -> str:
+        return ",".join(map(_short, self))
+
+
 class Gate(NamedTuple):
     """A test that a metric must pass, such as recall>=0.9."""
 
@@ -136,8 +143,10 @@ positive = bounded(0, above=True)
 probability = bounded(0, 1, above=True, below=True)
 
 
-def grid(text: str) -> GridRange:
-    """LO:HI:N or LO:HI:N:log."""
+def grid(text: str) -> GridRange | GridList:
+    """LO:HI:N, LO:HI:N:log, or a list of lambdas."""
+    if ":" not in text:
+        return GridList(sorted(map(bounded(0), text.split(",")), reverse=True))
     parts = text.strip().lower().split(":")
     log = parts[-1] == "log"
     try:

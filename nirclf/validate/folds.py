@@ -53,6 +53,11 @@ class PreparedFit:
     x: Floats  # the prepared columns of every row of the dataset, held out or not
     design: Design  # what the learner sees, after any balancing
 
+    def check_optimum_exists(self) -> None:
+        """Refuse unpenalised columns that leave the fit with no finite optimum."""
+        if self.spec.unpenalized:
+            self.spec.learner.check_optimum_exists(self.design, self.preparation.names)
+
     def grid(self) -> Grid:
         """The learner's own grid for these rows."""
         return self.spec.learner.grid(self.design)

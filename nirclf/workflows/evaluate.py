@@ -19,7 +19,7 @@ from nirclf.parallel.threads import Runner, Shared, one_blas_thread
 from nirclf.select.choose import Selection, select_model
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote
-from nirclf.support.values import Rule
+from nirclf.support.values import GridRange, Rule
 from nirclf.validate.folds import PreparedFit, prepare_fit
 from nirclf.validate.scorecard import compare
 from nirclf.workflows.assembly import assemble
@@ -97,6 +97,7 @@ class _Fitted:
 
 def _fit(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
     options = tuning.spec.model
+    fit.check_optimum_exists()
     if not fit.spec.learner.is_penalised:
         fitted = _fit_unpenalised(fit)
     elif (lambda_ := _fixed_lambda(options, fit)) is not None:
@@ -146,9 +147,10 @@ def _fixed_lambda(options: ModelOptions, fit: PreparedFit) -> float | None:
 
 
 def _given_lambdas(options: ModelOptions) -> Floats | None:
-    if grid := options.lambda_grid:
+    grid = options.lambda_grid
+    if isinstance(grid, GridRange):
         return (np.geomspace if grid.log else np.linspace)(grid.high, grid.low, grid.size)
-    return None if options.lambdas is None else np.array(options.lambdas)
+    return None if grid is None else np.array(grid)
 
 
 def _select(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:

@@ -39,6 +39,8 @@ def inspect(spec: Specification, runner: Runner) -> Inspection:
     findings = [checks.constant_columns(), checks.duplicate_columns(), checks.giveaways()]
     if study.train.target.classes:
         findings += [checks.rare_classes(), checks.imbalance()]
+    else:
+        findings.append(checks.stray_amounts())
     findings += [checks.rows_per_feature(False), checks.collinearity(False), study.replicates]
     findings += [checks.outliers(), checks.repeated_test_rows(), checks.drift()]
     return Inspection(spec, study, findings)

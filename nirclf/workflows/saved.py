@@ -14,8 +14,10 @@ def open_model(options: DataOptions) -> Model:
     """The model in a file, or the one that Python passed."""
     if isinstance(options.model, Path):
         return read_model(options.model)
-    if options.model is None or not isinstance(options.model.content, Model):
+    if options.model is None:
         raise InputError("Give a MODEL file, as written by --save.")
+    if not isinstance(options.model.content, Model):
+        raise InputError("model must be a path, a result's `model` or an estimator's `model_`.")
     return options.model.content
 
 

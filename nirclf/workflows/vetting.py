@@ -24,8 +24,10 @@ def vet(study: Study, spec: Specification, is_unpenalised: bool = False) -> list
     findings = [study.replicates, checks.duplicate_columns(), checks.giveaways()]
     if train.target.classes:
         findings.append(checks.rare_classes())
-        if not any(map(spec.departs, ("balance", "threshold", "measure", "weights"))):
+        if not any(map(spec.departs, ("balance", "threshold", "weights"))):
             findings.append(checks.imbalance())
+    else:
+        findings.append(checks.stray_amounts())
     if is_unpenalised and not spec.model.steps:
         findings += [checks.rows_per_feature(True), checks.collinearity(True)]
     if train.is_spectral:  # in a narrow table, far-out rows are just the tails of skewed columns

@@ -1,10 +1,11 @@
 """The two reasons why an unpenalised model may not exist: its rank, and separated classes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from nirclf.errors import InputError
+from nirclf.errors import CertificationError, InputError
 from nirclf.learners.glm.kernels.state import TINY
 from nirclf.learners.glm.path import StandardizedProblem
 from nirclf.support.arrays import Floats
@@ -38,22 +39,45 @@ def check_separation(
     standardized: StandardizedProblem, names: Sequence[str], scores: Floats | None
 ) -> None:
     """Refuse classes that a plane parts. A fit's `scores`, if modest, spare the search."""
-    indicators = standardized.family.class_indicators(standardized.problem.y)
-    if not len(indicators) or (scores is not None and np.abs(scores).max() < _SATURATED):
+    if scores is not None and np.abs(scores).max() < _SATURATED:
         return
+    if culprits := _separating_columns(standardized, names):
+        raise InputError(
+            f"The classes are separated by {listing(culprits)}, "
+            "so no finite unpenalised fit exists. Use --penalty l2, or leave such columns out."
+        )
+
+
+def check_free_columns(standardized: StandardizedProblem, names: Sequence[str]) -> None:
+    """Refuse a model's unpenalised columns, given alone, if they part the classes."""
+    with suppress(CertificationError):  # a quick fit that stays modest spares the search
+        path = standardized.fit(np.zeros(1))
+        if (
+            np.abs(path.scores(standardized.x[standardized.rows][:, path.columns])).max()
+            < _SATURATED
+        ):
+            return
+    if culprits := _separating_columns(standardized, names):
+        raise InputError(
+            f"The classes are separated by {listing(culprits)}, so no finite fit leaves that "
+            "unpenalised. Take it off --unpenalized."
+        )
+
+
+def _separating_columns(standardized: StandardizedProblem, names: Sequence[str]) -> list[str]:
+    indicators = standardized.family.class_indicators(standardized.problem.y)
+    if not len(indicators):
+        return []
     z = standardized.problem.z
     z = z / z.std(axis=1, keepdims=True).clip(TINY)
     z[-1] = 1.0
     plane = _separating_plane(z, indicators)
     if plane is None:
-        return
+        return []
     culprits = [j for j in range(len(names)) if _separates(z[j], indicators)]
     if not culprits:
         culprits = np.flatnonzero(np.abs(plane).max(axis=0)[:-1] > _MIN_COEFFICIENT).tolist()
-    raise InputError(
-        f"The classes are separated by {listing(names[j] for j in culprits)}, "
-        "so no finite unpenalised fit exists. Use --penalty l2, or leave such columns out."
-    )
+    return [names[j] for j in culprits]
 
 
 def _separating_plane(z: Floats, indicators: Floats) -> Floats | None:

@@ -1,9 +1,12 @@
 """The certified solver as a learner, under each of its penalties."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from nirclf.learners.classes import LinearLearner, among, parts_of, present_classes
+import numpy as np
+
+from nirclf.learners.classes import LinearLearner, fittable_parts
+from nirclf.learners.glm.existence import check_free_columns
 from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.path import KKT_TOLERANCE, StandardizedProblem
 from nirclf.learners.grid import Grid, automatic_lambdas
@@ -24,18 +27,37 @@ class PenalizedGLM(LinearLearner):
 
     def grid(self, design: Design) -> Grid:
         """Lambdas from the smallest that keeps no column downwards."""
-        lambda_max = max(map(self._lambda_max, parts_of(design)))
-        return automatic_lambdas(lambda_max, len(design.rows) < design.x.shape[1], self.l1_ratio)
+        lambda_max, spreads = 0.0, np.ones(1)
+        for problem in map(self.standardized, fittable_parts(design)):
+            if problem.lambda_max > lambda_max:
+                lambda_max = problem.lambda_max
+                spreads = spreads if design.standardize else _spreads(problem)
+        return automatic_lambdas(
+            lambda_max,
+            self.l1_ratio,
+            spreads,
+            is_wide=len(design.rows) < design.x.shape[1],
+            is_amount=not design.classes,
+        )
 
     def solve(self, problem: StandardizedProblem, values: Floats, is_final: bool) -> LambdaPath:
         """Fit each lambda, to a certified optimum."""
         return problem.fit(values, _FINAL_AIM if is_final else KKT_TOLERANCE)
 
-    def _lambda_max(self, design: Design) -> float:
-        present = present_classes(design)
-        if len(present) == design.classes:
-            return self.standardized(design).lambda_max
-        return self.standardized(among(design, present)).lambda_max if len(present) > 1 else 0.0
+    def check_optimum_exists(self, design: Design, names: Sequence[str]) -> None:
+        """Refuse unpenalised columns that part the classes, since no penalty holds them back."""
+        if design.unpenalized is None or not design.classes:
+            return
+        free = replace(design, x=design.x[:, design.unpenalized], unpenalized=None)
+        for part in fittable_parts(free):
+            check_free_columns(self.standardized(part), [names[j] for j in design.unpenalized])
+
+
+def _spreads(problem: StandardizedProblem) -> Floats:
+    """The sd of each penalised column that varies."""
+    z, weights = problem.problem.z, problem.problem.weights
+    spreads = np.sqrt(np.einsum("ji,ji,i->j", z, z, weights))
+    return spreads[(spreads > 0) & (problem.penalty_factors > 0)]
 
 
 class Ridge(PenalizedGLM):

@@ -10,8 +10,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from nirclf.data.columns import Columns
+from nirclf.report.plots.fonts import families_for
 from nirclf.report.screens.blocks import Series
 from nirclf.report.text import printable
 from nirclf.support.arrays import Floats
@@ -42,16 +44,23 @@ class Picture(NamedTuple):
 
 def render(picture: Picture) -> bytes:
     """The picture as a PNG."""
-    # The font lacks some scripts; a box in a label is no reason to warn.
+    # If no installed font has a label's script, its boxes are no reason to warn.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
-        figure = Figure((6.6, 4.2), dpi=130, layout="constrained")
-        axes = figure.add_subplot(title=short(picture.title, 70))
-        picture.draw(axes)
+        figure = _drawn(picture)
+        if families := families_for("".join(text.get_text() for text in figure.findobj(Text))):
+            matplotlib.rcParams["font.family"] = families
+            figure = _drawn(picture)
         stream = io.BytesIO()
         figure.savefig(
             stream, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3}
         )
     return stream.getvalue()
+
+
+def _drawn(picture: Picture) -> Figure:
+    figure = Figure((6.6, 4.2), dpi=130, layout="constrained")
+    picture.draw(figure.add_subplot(title=short(picture.title, 70)))
+    return figure
 
 
 def short(text: str, most: int = 28) -> str:

@@ -108,7 +108,9 @@ def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iter
         yield from _solver_blocks(run.trace, run.model.members[0].kkt, own.loss)
     else:
         is_penalised = all(member.learner.is_penalised for member in run.model.members)
-        yield from certificate(tables.worst_kkt(run), is_penalised)
+        residuals = tables.kkt_residuals(run)
+        has_closed_forms = bool(np.isnan(residuals).any())
+        yield from certificate(np.fmax.reduce(residuals), is_penalised, has_closed_forms)
 
 
 def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Line]:

@@ -9,6 +9,7 @@ from nirclf.report.screens.model import column_title, noun
 from nirclf.report.tables.selection import SelectionTables
 from nirclf.report.text import capitalised, figure, percent
 from nirclf.support.phrases import count
+from nirclf.support.values import GridRange
 from nirclf.workflows.records import Evaluation
 
 _CURVE_ROWS = 11  # both ends, and every tenth point of the usual grid
@@ -16,11 +17,15 @@ _STABLE_ROWS = 10
 _MOST_NAMED = 30  # kept columns that are still worth naming in a sentence
 
 
-def certificate(kkt: float, is_penalised: bool = True) -> Iterator[Block]:
+def certificate(
+    kkt: float, is_penalised: bool = True, has_closed_forms: bool = False
+) -> Iterator[Block]:
     """The worst KKT residual. Closed-form fits have none to report."""
     if not np.isnan(kkt):
         scale = " of lambda" if is_penalised else ""
-        yield Line(f"Every fit is certified: the worst KKT residual is {kkt:.1e}{scale}.", "aside")
+        fits = "fit that is not solved in closed form" if has_closed_forms else "fit"
+        text = f"Every {fits} is certified: the worst KKT residual is {kkt:.1e}{scale}."
+        yield Line(text, "aside")
 
 
 def choice_lines(record: Evaluation, tables: SelectionTables, style: str) -> Iterator[Line]:
@@ -59,7 +64,7 @@ def curve_blocks(record: Evaluation, tables: SelectionTables, details: bool) -> 
                 Series("validation", values, curve["validation"].to_numpy()),
             ],
             joined=True,
-            log_x=grid is None or grid.log,
+            log_x=grid.log if isinstance(grid, GridRange) else bool(values.all()),
             mark_x=selection.member.tuning,
         )
     yield _curve_sheet(tables, len(curve) if details else _CURVE_ROWS)

@@ -10,6 +10,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.report.tables.model import ModelTables, inference_table
 from nirclf.report.tables.scores import ScoreTables
 from nirclf.report.tables.selection import SelectionTables
+from nirclf.support.arrays import Floats
 from nirclf.workflows.records import Evaluation, Run
 
 
@@ -97,14 +98,14 @@ class EvaluationTables:
             for rank, one in enumerate(search.ranked, 1)
         )
 
-    def worst_kkt(self, run: Run) -> float:
-        """Of every fit behind a run's model; NaN if none of them has a residual."""
+    def kkt_residuals(self, run: Run) -> Floats:
+        """The worst of each path behind a run's model; NaN for one that has no residual."""
         residuals = [member.kkt for member in run.model.members]
         if run.selection:
             residuals.append(run.selection.kkt)
         if self.record.search:
             residuals += [one.curve.kkt.max() for one in self.record.search.ranked]
-        return float(np.fmax.reduce(residuals))
+        return np.array(residuals)
 
     def suffix(self, run: Run) -> str:
         """What tells a run's files from the other runs'."""
