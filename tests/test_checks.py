@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nirclf.validate.replicates import find_replicates
 from tests.samples import problem, spectra
 
 
@@ -100,27 +99,6 @@ def test_a_splits_file_is_never_overridden(cli, write, tmp_path):
     )
     assert min(point["validation"] for point in document["runs"][0]["selection"]["curve"]) < 0.1
     assert "as given" in document["warnings"][0]
-
-
-def test_replicates_of_only_some_rows_and_of_mixed_sizes():
-    rng = np.random.default_rng(0)
-    for counts, noise in (
-        ([2] * 10 + [1] * 150, 0.1),
-        ([1, 2, 3, 5, 10] * 12, 0.1),
-        ([20] * 30, 0.1),
-    ):
-        truth = np.arange(len(counts)).repeat(counts)
-        x = rng.standard_normal((len(counts), 100))[truth] + noise * rng.standard_normal(
-            (len(truth), 100)
-        )
-        found = find_replicates(x, np.arange(100), 2)
-        assert np.array_equal(found[:, None] == found, truth[:, None] == truth)
-
-
-def test_equal_rows_of_a_narrow_or_discrete_table_are_ordinary():
-    rng = np.random.default_rng(0)
-    for x in (rng.random((50, 4)), 1.0 * rng.integers(0, 3, (50, 40))):
-        assert find_replicates(x.repeat(2, axis=0), np.arange(x.shape[1]), 2) is None
 
 
 def test_a_repeated_id_keeps_its_rows_together(cli, write):

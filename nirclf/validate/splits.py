@@ -8,6 +8,7 @@ import numpy as np
 
 from nirclf.errors import InputError
 from nirclf.support.arrays import Indices
+from nirclf.validate.replicates.groups import number_by_first_row
 
 # Added before rounding down, since 0.29 * 100 falls just short of 29.
 _SLACK = 1e-9
@@ -55,9 +56,7 @@ class Sampler:
     def __init__(self, rows: int, strata: Indices | None, groups: Indices | None) -> None:
         strata = np.zeros(rows, np.int64) if strata is None else strata
         # A unit is what is drawn: a group, or a row if there are no groups.
-        self.unit_of = (
-            np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-        )
+        self.unit_of = np.arange(rows) if groups is None else number_by_first_row(groups)
         self.sizes = np.bincount(self.unit_of)
         size_ranks = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
         rarest = np.full(len(self.sizes), len(size_ranks))

@@ -14,7 +14,8 @@ from nirclf.options.specification import Specification
 from nirclf.read.load import Loaded, load
 from nirclf.read.training import cut_target
 from nirclf.support.phrases import count, quote
-from nirclf.workflows.grouping import find_groups
+from nirclf.workflows.grouping import find_groups, group_new_rows, lone_sample_warnings
+from nirclf.workflows.naming import shared_samples
 from nirclf.workflows.splitting import draw_test_rows
 
 
@@ -58,7 +59,7 @@ def study_to_fit(spec: Specification, reads_test_labels: bool = True) -> Study:
 
 def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
     """Group the rows, part them, and learn what depends on which rows train."""
-    replicates, groups = find_groups(loaded.training, spec)
+    replicates, groups = find_groups(loaded.train, spec)
     whole, test = replace(loaded.train, groups=groups), loaded.test
     notes = list(loaded.training.notes)
     train = _without_weightless_rows(whole, spec)
@@ -66,7 +67,10 @@ def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
         notes.append(f"Left out for a weight of 0: {count(len(whole) - len(train), 'row')}.")
     if test and spec.data.test_fraction:
         raise InputError("There is a test set already, so --test-fraction cannot apply.")
-    if holds_out and not test:
+    if test:
+        test, test_notes = group_new_rows(test)
+        notes += test_notes
+    elif holds_out:
         train, test, note = _hold_out(train, spec)
         notes.append(note)
     if len(train) < len(whole):
@@ -78,11 +82,9 @@ def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
         test = replace(test, y=target.apply_cut(test.y), target=target) if test else None
 
     warnings = test.level_warnings(train.columns.levels) if test else []
-    if loaded.shared:
-        warnings.append(
-            f"The {quote(spec.data.group or '')} of {count(loaded.shared, 'test row')} is in the "
-            "training rows too, which flatters the test error."
-        )
+    warnings += _shared_sample_warnings(loaded, spec)
+    if loaded.train.groups is not None:
+        warnings += lone_sample_warnings(train, spec.data.group)
     return Study(
         train=train,
         test=test,
@@ -92,6 +94,22 @@ def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
         notes=notes,
         warnings=warnings,
     )
+
+
+def _shared_sample_warnings(loaded: Loaded, spec: Specification) -> list[str]:
+    """A warning if the given test rows have samples of the training rows, declared or inferred."""
+    train, test = loaded.train, loaded.test
+    if loaded.shared:
+        sample, rows = quote(spec.data.group or ""), loaded.shared
+    elif test and test.groups is None and (shared := shared_samples(train, test)):
+        heading, rows = shared
+        sample = f"sample, going by {quote(heading)},"
+    else:
+        return []
+    return [
+        f"The {sample} of {count(rows, 'test row')} is in the training rows too, "
+        "which flatters the test error."
+    ]
 
 
 def _without_weightless_rows(data: Dataset, spec: Specification) -> Dataset:

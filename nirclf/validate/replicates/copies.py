@@ -1,18 +1,10 @@
-"""Find repeat scans: exact copies, and clearly separated clusters of near-copies."""
+"""Near-copies: small clusters of rows with a clear gap around them."""
 
 import numpy as np
 
-from nirclf.support.arrays import ROUNDING, TINY, Floats, Indices
-
-# With fewer continuous columns, two samples may well agree by chance.
-_FEWEST_COLUMNS = 10
-# So many evenly spaced rows, or up to twice as many, show whether a column is continuous.
-_SAMPLED_ROWS = 60
-# A column with this many values is no flag or rating scale.
-_CONTINUOUS_VALUES = 12
-# In a short table it is enough that this share of the rows differ, if it is more than a flag.
-_CONTINUOUS_SHARE = 0.25
-_MORE_THAN_A_FLAG = 3
+from nirclf.support.arrays import ROUNDING, Floats, Indices
+from nirclf.validate.replicates.groups import merge_groups, without_large_groups
+from nirclf.validate.replicates.sketch import BLOCK_CELLS
 
 # Fewer clusters than this are the data's own structure, such as its classes.
 _FEWEST_CLUSTERS = 6
@@ -24,8 +16,6 @@ _MOST_NEIGHBOURS = 3 * _USUAL_SCANS
 _LARGEST_CLUSTER = 4 * _USUAL_SCANS
 # Repacking a sample changes its offset and slope, which are the two widest components.
 _SCATTER_COMPONENTS = 2
-# So many random projections keep distances to about a tenth, far finer than the gap.
-_SKETCH_COLUMNS = 64
 
 # Other samples must be this many times as far as a row's own scans.
 _GAP = 2.5
@@ -48,68 +38,26 @@ _MOST_PROBES = 300
 _PROBED_PAIRS = 20_000_000
 # but never so few that a share means nothing.
 _FEWEST_PROBES = 40
-# Work is done in blocks of about 4 MB, to bound the memory.
-_BLOCK_CELLS = 500_000
 # Linking fewer rows at a time would spend the time in Python.
 _FEWEST_LINKED_ROWS = 16
 # Linking more would compare many rows that are out of each other's reach.
 _MOST_LINKED_ROWS = 256
-# Folds a float's high bits into its low ones, which are zero in round numbers.
-_HASH_SHIFT = np.uint64(29)
 
 
-def continuous_columns(x: Floats, numeric: Indices) -> Indices:
-    """The continuous columns, if many: in a narrow or discrete table equal rows are ordinary."""
-    spaced = x[:: max(1, len(x) // _SAMPLED_ROWS)][: 2 * _SAMPLED_ROWS]
-    sample = np.sort(spaced[:, numeric], axis=0)
-    distinct = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
-    needed = min(_CONTINUOUS_VALUES, max(_MORE_THAN_A_FLAG, _CONTINUOUS_SHARE * len(sample)))
-    columns = numeric[distinct >= needed]
-    return columns if len(columns) >= _FEWEST_COLUMNS else columns[:0]
+def near_copies(points: Floats, classes: int) -> Indices:
+    """A group for each row of a sketch whose rows all differ."""
+    groups = np.arange(len(points))
+    if len(points) < 2 * _FEWEST_CLUSTERS:
+        return groups
+    # Repacking a sample moves it along the main components, so look without them too.
+    for view in (points, points[:, :-_SCATTER_COMPONENTS]):
+        clusters = _clusters(view, classes)
+        if clusters is not None:
+            groups = merge_groups(groups, clusters)
+    return groups
 
 
-def fingerprints(x: Floats) -> Indices:
-    """A hash of each row."""
-    keys = np.random.default_rng(0).integers(1, 2**63, x.shape[1], np.uint64) | np.uint64(1)
-    hashes = np.zeros(len(x), np.uint64)
-    step = max(1, _BLOCK_CELLS // 2 // len(x))
-    for start in range(0, x.shape[1], step):
-        bits = (x[:, start : start + step] + 0.0).view(np.uint64)  # adding 0 turns -0.0 into 0.0
-        hashes += ((bits ^ (bits >> _HASH_SHIFT)) * keys[start : start + step]).sum(axis=1)
-    return hashes.view(np.int64)
-
-
-def find_replicates(x: Floats, numeric: Indices, classes: int) -> Indices | None:
-    """A group for each row, or None if every row stands alone."""
-    columns = continuous_columns(x, numeric)
-    if not len(columns):
-        return None
-    _, first, copy_of = np.unique(fingerprints(x), return_index=True, return_inverse=True)
-    groups = copy_of
-    if len(first) >= 2 * _FEWEST_CLUSTERS:
-        points = _sketch(x, first, columns)
-        # Repacking a sample moves it along the main components, so look without them too.
-        for view in (points, points[:, :-_SCATTER_COMPONENTS]):
-            clusters = _near_copies(view, classes)
-            if clusters is not None:
-                groups = merge_groups(groups, clusters[copy_of])
-    return groups if groups.max() + 1 < len(x) else None
-
-
-def merge_groups(groups: Indices, others: Indices) -> Indices:
-    """Rows that are together in either grouping."""
-    while True:
-        lowest = np.full(others.max() + 1, len(groups))
-        np.minimum.at(lowest, others, groups)
-        renamed = np.arange(groups.max() + 1)
-        np.minimum.at(renamed, groups, lowest[others])
-        if np.array_equal(renamed[groups], groups):
-            break
-        groups = renamed[groups]
-    return np.unique(groups, return_inverse=True)[1]
-
-
-def _near_copies(points: Floats, classes: int) -> Indices | None:
+def _clusters(points: Floats, classes: int) -> Indices | None:
     """A cluster for each point, or None if the points do not fall into many small ones."""
     radius = _copy_radius(points)
     if not radius:
@@ -117,29 +65,7 @@ def _near_copies(points: Floats, classes: int) -> Indices | None:
     clusters = _link(points, radius)
     if len(np.unique(clusters)) < max(_FEWEST_CLUSTERS, 2 * classes):
         return None
-    too_large = np.bincount(clusters)[clusters] > _LARGEST_CLUSTER
-    unused_numbers = len(points) + np.arange(len(points))
-    return np.where(too_large, unused_numbers, clusters)
-
-
-def _sketch(x: Floats, rows: Indices, columns: Indices) -> Floats:
-    """The standardised rows, in few columns that keep their distances; the widest comes last."""
-    rng = np.random.default_rng(0)
-    points = np.zeros((len(rows), min(len(columns), _SKETCH_COLUMNS)))
-    is_wide = len(columns) > _SKETCH_COLUMNS
-    step = max(_SKETCH_COLUMNS if is_wide else 1, _BLOCK_CELLS // len(x))
-    for start in range(0, len(columns), step):
-        block = x[:, columns[start : start + step]][rows]
-        block = np.nan_to_num(block - np.nanmean(block, axis=0), copy=False)
-        block /= np.sqrt(np.einsum("ij,ij->j", block, block)) + TINY
-        if is_wide:
-            points += block @ rng.standard_normal((block.shape[1], _SKETCH_COLUMNS))
-        else:
-            points[:, start : start + step] = block
-    axes = np.linalg.eigh(points.T @ points)[1]
-    for part in np.array_split(points, 1 + points.size // _BLOCK_CELLS):
-        part[:] = part @ axes
-    return points
+    return without_large_groups(clusters, _LARGEST_CLUSTER)
 
 
 def _squared_distances(some: Floats, others: Floats) -> Floats:
@@ -155,7 +81,7 @@ def _neighbour_distances(points: Floats) -> Floats:
     probes = np.random.default_rng(0).permutation(len(points))[:wanted]
     # The last neighbour that is kept; a point is its own neighbour number 0.
     last = 1 + min(_MOST_NEIGHBOURS, len(points) // 4)
-    parts = min(len(probes), 1 + len(probes) * len(points) // _BLOCK_CELLS)
+    parts = min(len(probes), 1 + len(probes) * len(points) // BLOCK_CELLS)
     blocks = [
         np.sort(np.partition(_squared_distances(points[part], points), last)[:, : last + 1])
         for part in np.array_split(probes, parts)
@@ -199,7 +125,7 @@ def _link(points: Floats, radius: float) -> Indices:
     along = points[:, -1]
     order = np.argsort(along)
     points, reach = points[order], np.searchsorted(along[order], along[order] + radius, "right")
-    step = max(_FEWEST_LINKED_ROWS, min(_MOST_LINKED_ROWS, _BLOCK_CELLS // len(points)))
+    step = max(_FEWEST_LINKED_ROWS, min(_MOST_LINKED_ROWS, BLOCK_CELLS // len(points)))
     pairs = []
     for start in range(0, len(points), step):
         block = points[start : start + step]

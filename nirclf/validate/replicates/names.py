@@ -1,0 +1,104 @@
+"""Scan names: a sample's stem, and a short suffix that tells its scans apart."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from nirclf.support.arrays import Floats, Indices
+from nirclf.validate.replicates.groups import (
+    group_equal,
+    share_with_one_label,
+    without_large_groups,
+)
+
+Parts = tuple[str, ...]
+
+# A name's parts are its numbers and words. A number is never cut, so T10 to T19 share only the T.
+_PART = re.compile(r"\d+|[^\W\d_a-z]*[^\W\d_A-Z]+|[^\W\d_]+")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
+# Enough for "rep 3", or for a scan's number and its time of day.
+_MOST_SUFFIX_PARTS = 4
+# So many names, next to each other when sorted, show whether a tall table's have suffixes at all.
+_PROBED_NAMES = 1000
+# This many rows to a stem are scans rather than a batch,
+_FEW_SCANS = 6
+# and so are this many, if there are more than a handful of stems and they are numbered.
+_SEVERAL_SCANS = 12
+# Beyond this, the stem names a class or a batch whatever the spectra say.
+_MOST_SCANS = 32
+# No more stems than this may be the classes, the origins or the days of a study.
+_HANDFUL = 8
+# The share of stems whose rows must have one label, which allows for a few typing errors.
+ONE_LABEL_SHARE = 0.85
+
+
+def group_scan_names(
+    names: Sequence[str],
+    labels: Floats,
+    are_classes: bool,
+    look_alike: Callable[[Indices], bool] | None = None,
+) -> Indices | None:
+    """A group for each stem, or None if these are not the names of scans.
+
+    Labels may be NaN. `look_alike` says whether the spectra bear out groups that are in doubt.
+    """
+    probed = [_parts(name) for name in sorted(filter(None, names))[:_PROBED_NAMES]]
+    depths = [depth for depth in range(_MOST_SUFFIX_PARTS + 1) if _could_be_suffix(probed, depth)]
+    if not depths:
+        return None
+    parts = [_parts(name) for name in names]
+    classes = len(np.unique(labels[~np.isnan(labels)])) if are_classes else 0
+    for depth in depths:
+        stems = _stems(parts, depth)
+        groups = without_large_groups(group_equal(stems), _MOST_SCANS)
+        samples = groups.max() + 1
+        is_no_help = samples == len(set(names)) or samples == len(names)
+        if is_no_help or samples <= classes or not _is_plausible(stems):
+            continue
+        if share_with_one_label(groups, labels) < ONE_LABEL_SHARE:
+            continue
+        if _is_plain(parts, stems, groups):
+            return groups
+        if samples > max(_HANDFUL, 2 * classes) and look_alike and look_alike(groups):
+            return groups
+    return None
+
+
+def _parts(name: str) -> Parts:
+    return tuple(map(str.casefold, _PART.findall(_EXTENSION.sub("", name))))
+
+
+def _stems(parts: list[Parts], depth: int) -> list[Parts]:
+    """Each name less its last parts. One that has no suffix, as M01 beside M01_2, stays whole."""
+    stems = [name[: max(0, len(name) - depth)] for name in parts]
+    too_short = {stem[:length] for stem in set(stems) for length in range(len(stem))}
+    return [name if stem in too_short else stem for name, stem in zip(parts, stems, strict=True)]
+
+
+def _could_be_suffix(parts: list[Parts], depth: int) -> bool:
+    """Whether dropping so many parts joins some names, and leaves nothing of the suffix behind."""
+    stems = _stems(parts, depth)
+    endings = {stem[-1] for name, stem in zip(parts, stems, strict=True) if stem and stem != name}
+    leaves_a_word = len(endings) == 1 and endings.pop().isalpha()  # such as rep, of rep3
+    return not leaves_a_word and len(set(stems)) < len(stems) and _is_plausible(stems)
+
+
+def _is_plausible(stems: list[Parts]) -> bool:
+    """Whether there are several stems, and most rows have one that few others share."""
+    groups = group_equal(stems)
+    typical_size = np.median(np.bincount(groups)[groups]) if any(stems) else np.inf
+    return bool(groups.any() and typical_size <= _MOST_SCANS)
+
+
+def _is_plain(parts: list[Parts], stems: list[Parts], groups: Indices) -> bool:
+    """Whether names leave no doubt: a few suffixes recur under many or numbered stems."""
+    sizes = np.bincount(groups)
+    suffixes = {name[len(stem) :] for name, stem in zip(parts, stems, strict=True)}
+    if len(suffixes) > 2 * sizes.max():
+        return False
+    scans = np.median(sizes[sizes > 1])
+    is_numbered = np.mean([any(map(str.isdigit, stem)) for stem in stems]) > 0.5
+    if len(sizes) > _HANDFUL:
+        return bool(scans <= (_SEVERAL_SCANS if is_numbered else _FEW_SCANS))
+    return bool(is_numbered and scans <= _FEW_SCANS)
