@@ -23,16 +23,15 @@ _PROBED_ROWS = 2000
 _LEVELLED_AXES = 8
 # Standard errors that a pattern must reach: chance gives it about once in 10,000 files.
 _SIGNIFICANT = 4.0
-# Fewer are enough for a period, once close steps have shown that the order matters.
+# Fewer are enough for a period that divides the rows evenly, if many steps are close as well.
 _SUPPORTING = 3.0
 # The variance of a uniform rank.
 _RANK_VARIANCE = 1 / 12
 # Where runs have one length, their ends must rank this much higher than the steps inside them.
 _END_CONTRAST = 0.15
-# A step that ranks below this is close.
-_CLOSE_RANK = 0.15
-# Runs of varying length need this share of close steps, which mere likeness of neighbours lacks.
-_CLOSE_SHARE = 0.5
+# Runs of varying length need more close steps than mere likeness of neighbours gives. Each pair is
+# a rank and the share of steps that must lie below it: short runs meet the first, long the second.
+_CLOSE_SHARES = ((0.05, 0.33), (0.15, 0.5))
 # Steps are joined up to the rank where those inside runs no longer outnumber the ends.
 _JOINING_ODDS = 2.0
 # Where labels mark most ends, a stretch of one label this far down the sizes is one sample.
@@ -123,22 +122,28 @@ def _usual_length(ranks: Floats, can_join: Flags) -> int | None:
     numbers = np.arange(1, len(ranks) + 1)
     places = (numbers - np.maximum.accumulate(np.where(can_join, 0, numbers)))[can_join]
     ranks = ranks[can_join]
+    stretches, order_matters = np.bincount(_number_runs(can_join)), _are_many_close(ranks)
+    variance = max(_RANK_VARIANCE, ranks.var())
     scores = {}
     for length in range(2, min(_LONGEST_PERIOD, places.max()) + 1):
         ends, inside = ranks[places % length == 0], ranks[places % length > 0]
-        if len(ends) >= _FEWEST_RUNS and ends.mean() - inside.mean() > _END_CONTRAST:
-            error = np.sqrt(_RANK_VARIANCE * (1 / len(ends) + 1 / len(inside)))
-            scores[length] = (ends.mean() - inside.mean()) / error
-    needed = _SUPPORTING if _are_many_close(ranks) else _SIGNIFICANT
-    significant = [length for length in scores if scores[length] > needed]
-    return max(significant, key=scores.__getitem__, default=None)
+        if len(ends) < _FEWEST_RUNS or not len(inside):
+            continue
+        contrast = ends.mean() - inside.mean()
+        score = contrast / np.sqrt(variance * (1 / len(ends) + 1 / len(inside)))
+        is_expected = order_matters and not (stretches % length).any()
+        if contrast > _END_CONTRAST and score > (_SUPPORTING if is_expected else _SIGNIFICANT):
+            scores[length] = score
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def _are_many_close(ranks: Floats) -> bool:
     """Whether far more of these steps are close than chance would make so."""
-    error = np.sqrt(_CLOSE_RANK * (1 - _CLOSE_RANK) / len(ranks))
-    needed = max(_CLOSE_SHARE, _CLOSE_RANK + _SIGNIFICANT * error)
-    return bool(np.mean(ranks < _CLOSE_RANK) >= needed)
+    for rank, share in _CLOSE_SHARES:
+        by_chance = rank + _SIGNIFICANT * np.sqrt(rank * (1 - rank) / len(ranks))
+        if np.mean(ranks < rank) >= max(share, by_chance):
+            return True
+    return False
 
 
 def _in_short_stretches(can_join: Flags) -> Flags:
