@@ -166,4 +166,6 @@ def _is_drift(points: Floats, joined: Flags) -> bool:
     steps, strides = _distances(points, 1), _distances(points, 2)
     inside = joined[:-1] & joined[1:]
     farthest = (strides > np.maximum(steps[:-1], steps[1:]))[inside]
-    return len(farthest) >= _FEWEST_RUNS and bool(farthest.mean() > _MOST_DRIFTING)
+    # Of three scans of a sample, the outer two are the farthest pair one time in three.
+    by_chance = len(farthest) / 3 + _SIGNIFICANT * np.sqrt(len(farthest) * 2 / 9)
+    return bool(farthest.sum() > max(by_chance, _MOST_DRIFTING * len(farthest)))
