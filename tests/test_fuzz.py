@@ -49,6 +49,7 @@ def test_mangled_tables(cli):
     files = sorted(
         [
             *(CASES / "csv").iterdir(),
+            *(CASES / "exports").iterdir(),
             *(CASES / "modelling").iterdir(),
             *(ROOT / "data").glob("*.csv"),
         ]

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>"]
+    ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>", "?"]
 )
 # As numbers, codes like 007 would lose digits; as booleans, labels their spelling.
 VERBATIM = re.compile(r"0\d+|\d{16,}|true|false", re.IGNORECASE)
@@ -20,6 +20,8 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,' ’])\d{3}(?:\1\d{3})*(?:\.\d*)?", re.ASCII),  # noqa: RUF001
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?!\.\d{3}$)([.' ])\d{3}(?:\1\d{3})*(?:,\d*)?", re.ASCII),
 }
+_CURRENCY = re.compile(r" ?[$€£¥₹] ?")
+_THREE_DECIMALS = re.compile(r"\.\d{3}$")  # in money, these are more likely to be thousands
 
 
 def tidy(text: str) -> str:
@@ -37,6 +39,24 @@ def to_number(text: str, decimal: str = ".") -> float:
     if grouped := _GROUPED[decimal].fullmatch(text):
         return float(text.replace(grouped[1], "").replace(",", "."))
     return math.nan
+
+
+def to_amounts(texts: list[str], decimal: str) -> list[float] | None:
+    """The numbers in a column of money, such as $45,000; None unless all is of one currency."""
+    amounts = []
+    signs: set[str] = set()
+    for text in texts:
+        if text in MISSING:
+            amounts.append(math.nan)
+            continue
+        digits = _CURRENCY.sub("", text, count=1)
+        if digits.startswith("(") and digits.endswith(")"):  # as accountants write a loss
+            digits = f"-{digits[1:-1]}"
+        amounts.append(to_number(digits, decimal))
+        if digits == text or math.isnan(amounts[-1]) or _THREE_DECIMALS.search(digits):
+            return None
+        signs.update(map(str.strip, _CURRENCY.findall(text)))
+    return amounts if len(signs) == 1 else None
 
 
 def is_number(text: str) -> bool:

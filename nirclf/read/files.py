@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nirclf.errors import InputError
 from nirclf.read.formats import reader_for
 from nirclf.read.formats.reader import Hints
+from nirclf.read.gaps import with_gaps
 from nirclf.read.source import open_input, source_name
 from nirclf.read.table import LabelledTable, Table, TablePair
 from nirclf.support.sources import InMemory, Source
@@ -30,10 +31,12 @@ def read_pieces(path: Source, hints: Hints, threads: int) -> Iterator[TablePair]
     if isinstance(path, InMemory):
         from nirclf.read import memory
 
-        yield TablePair.of(memory.read_rows(path))
+        yield _pair_with_gaps(TablePair.of(memory.read_rows(path, hints)), hints)
         return
     with open_input(path) as unpacked:
-        yield from reader_for(unpacked).read(source_name(path), unpacked, hints, threads)
+        name = source_name(path)
+        for pair in reader_for(name, unpacked, hints).read(name, unpacked, hints, threads):
+            yield _pair_with_gaps(pair, hints)
 
 
 def with_labels(side: LabelledTable, path: Source | None, hints: Hints) -> LabelledTable:
@@ -43,7 +46,19 @@ def with_labels(side: LabelledTable, path: Source | None, hints: Hints) -> Label
     if isinstance(path, InMemory):
         from nirclf.read import memory
 
-        return LabelledTable(side.features, memory.read_labels(path))
+        return LabelledTable(
+            side.features, with_gaps(memory.read_labels(path, hints), hints.missing)
+        )
     with open_input(path) as unpacked:
-        labels = reader_for(unpacked).read_labels(source_name(path), unpacked, hints)
-    return LabelledTable(side.features, labels)
+        name = source_name(path)
+        labels = reader_for(name, unpacked, hints).read_labels(name, unpacked, hints)
+    return LabelledTable(side.features.noting(labels.notes), with_gaps(labels, hints.missing))
+
+
+def _pair_with_gaps(pair: TablePair, hints: Hints) -> TablePair:
+    def side_with_gaps(side: LabelledTable) -> LabelledTable:
+        labels = None if side.labels is None else with_gaps(side.labels, hints.missing)
+        return LabelledTable(with_gaps(side.features, hints.missing), labels)
+
+    test = None if pair.test is None else side_with_gaps(pair.test)
+    return TablePair(side_with_gaps(pair.train), test)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, VERBATIM, to_number
+from nirclf.read.formats.reader import Hints
 from nirclf.read.table import Table, from_object
 from nirclf.support.phrases import quote
 from nirclf.support.sources import InMemory
@@ -19,36 +20,48 @@ _LONGEST_NUMBER = 10**15  # a longer whole number is a code, which a float could
 _NUMBER_TYPES = ("floating", "integer", "integer-na", "mixed-integer-float", "decimal", "empty")
 
 
-def read_rows(source: InMemory) -> Table:
+def read_rows(source: InMemory, hints: Hints) -> Table:
     """The source as data, where a vector is one row."""
-    return _read(source, vector_is_row=True)
+    return _read(source, hints, vector_is_row=True)
 
 
-def read_labels(source: InMemory) -> Table:
+def read_labels(source: InMemory, hints: Hints) -> Table:
     """The source as labels, where a vector is one column."""
-    table = _read(source, vector_is_row=False)
+    table = _read(source, hints, vector_is_row=False)
     if not table.named and len(table.names) - len(table.row_names) == 1:
         return replace(table, names=["y", *table.names[1:]])
     return table
 
 
-def _read(source: InMemory, vector_is_row: bool) -> Table:
+def _read(source: InMemory, hints: Hints, vector_is_row: bool) -> Table:
     try:
         frame = _to_pandas(source.content)
         if isinstance(frame, pd.Series):
             frame = frame.to_frame().T if vector_is_row else frame.to_frame()
-        frame = _with_plain_columns(_with_plain_index(frame))
+        frame = _with_plain_index(frame)
+        ids = {j for j, name in enumerate(frame.columns) if _is_text_id(frame, j, name, hints)}
+        frame = _with_plain_columns(frame, ids)
     except (TypeError, ValueError, OverflowError, nw.exceptions.NarwhalsError) as error:
         reason = " ".join(str(error).split()).rstrip(".")
         raise InputError(f"{source} cannot be read as a table: {reason}.") from None
     if frame.empty:
         raise InputError(f"{source} has no {'columns' if len(frame) else 'rows'}.")
-    return from_object(source.name, frame)
+    return from_object(source.name, frame, unparsed=ids)
+
+
+def _is_text_id(frame: pd.DataFrame, column: int, name: object, hints: Hints) -> bool:
+    if not isinstance(name, str) or not hints.may_hold_ids(name):
+        return False
+    cells = frame.iloc[:, column]
+    is_text = pd.api.types.infer_dtype(cells) == "string"
+    return is_text and not any(map(VERBATIM.fullmatch, cells.dropna().unique()))
 
 
 def _to_pandas(content: Any) -> "pd.DataFrame | pd.Series[Any]":
     if isinstance(content, pd.DataFrame | pd.Series):
         return content
+    if isinstance(content, pd.Categorical):
+        return pd.Series(content)
     if isinstance(content, Mapping):
         return pd.DataFrame({name: _column(name, cells) for name, cells in content.items()})
     arrow = nw.dependencies.get_pyarrow()  # None unless the caller has imported it
@@ -77,6 +90,10 @@ def _column(name: object, cells: Any) -> Any:
 def _values(column: "nw.Series[Any]") -> Any:
     if column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count()):
         return column.to_numpy()
+    if isinstance(column.dtype, nw.Enum):
+        return pd.Categorical(column.to_list(), list(column.dtype.categories), ordered=True)
+    if column.implementation.is_pyarrow() and nw.is_ordered_categorical(column):
+        return column.to_native().to_pandas().array
     return pd.Series(column.to_list(), dtype=object)
 
 
@@ -107,15 +124,22 @@ def _with_plain_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(frame.index.to_flat_index().map(str))
 
 
-def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
+def _with_plain_columns(frame: pd.DataFrame, ids: set[int]) -> pd.DataFrame:
     """Each column as NumPy's numbers or as text."""
     if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in frame.dtypes):
         return frame
-    plain = {j: _plain(column) for j, (_, column) in enumerate(frame.items())}
+    plain = {
+        j: _texts(column) if j in ids else _plain(column)
+        for j, (_, column) in enumerate(frame.items())
+    }
     return pd.DataFrame(plain, index=frame.index).set_axis(frame.columns, axis=1)
 
 
 def _plain(column: "pd.Series[Any]") -> Any:
+    kind = column.dtype
+    is_ordered = isinstance(kind, pd.CategoricalDtype) and kind.ordered
+    if is_ordered and column.cat.categories.inferred_type in ("string", "interval"):
+        return column.array
     if column.dtype.kind == "f":
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind in "iu":

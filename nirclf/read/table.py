@@ -1,13 +1,14 @@
 """A table's columns, before any has a role."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from nirclf.data.axis import with_minus_signs
 from nirclf.data.columns import numbered_names
-from nirclf.read.cells import MISSING, number_text, tidy, to_number
+from nirclf.read.cells import MISSING, number_text, tidy, to_amounts, to_number
 from nirclf.support.arrays import Flags, Floats, Indices
 from nirclf.support.phrases import quote
 
@@ -21,6 +22,13 @@ class Words(NamedTuple):
     codes: Indices
     values: list[str]
     is_factor: bool = False  # then the values are its levels, in order
+
+    @classmethod
+    def merged(cls, codes: Any, texts: list[str], is_factor: bool = False) -> "Words":
+        """The column whose rows say texts[codes], where some of the texts may be equal."""
+        numbering = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        renumbered = np.array([numbering[text] for text in texts])[np.asarray(codes)]
+        return cls(renumbered, list(numbering), is_factor)
 
     def rows(self) -> list[str]:
         """The text of each row."""
@@ -40,6 +48,7 @@ class Table:
     named: bool = True  # False without a header
     row_names: frozenset[int] = field(default_factory=frozenset)  # columns with no heading
     notes: tuple[str, ...] = ()  # what the user should know of how it was read
+    typed: dict[int, Words] = field(default_factory=dict)  # the spelling of some numeric columns
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -55,6 +64,8 @@ class Table:
         """Any column as text."""
         if column in self.words:
             return self.words[column]
+        if column in self.typed:
+            return self.typed[column]
         values, codes = np.unique(self.numbers[:, column], return_inverse=True)
         return Words(codes, [number_text(value) for value in values.tolist()])
 
@@ -85,8 +96,17 @@ class Table:
 
     def take(self, rows: Indices) -> "Table":
         """These rows, which keep their places."""
-        words = {j: text._replace(codes=text.codes[rows]) for j, text in self.words.items()}
-        return replace(self, numbers=self.numbers[rows], words=words, places=self.places[rows])
+        words, typed = (
+            {j: text._replace(codes=text.codes[rows]) for j, text in columns.items()}
+            for columns in (self.words, self.typed)
+        )
+        return replace(
+            self, numbers=self.numbers[rows], words=words, typed=typed, places=self.places[rows]
+        )
+
+    def noting(self, notes: Sequence[str]) -> "Table":
+        """The same table, with more to tell the user."""
+        return replace(self, notes=(*self.notes, *notes))
 
 
 class LabelledTable(NamedTuple):
@@ -109,37 +129,82 @@ class TablePair(NamedTuple):
 
 
 def from_frame(
-    source: str, frame: "pd.DataFrame", names: Sequence[str], decimal: str = "."
+    source: str,
+    frame: "pd.DataFrame",
+    names: Sequence[str],
+    decimal: str = ".",
+    unparsed: Collection[int] = (),
 ) -> Table:
-    """A pandas frame under these names. A nameless column is taken for row names."""
+    """A pandas frame under these names. A nameless column is taken for row names.
+
+    The `unparsed` columns were left as text only to keep their spelling, and may be numeric.
+    """
     is_numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
-    words = {j: _to_words(frame.iloc[:, j], decimal) for j in np.flatnonzero(~is_numeric).tolist()}
     numbers = np.empty(frame.shape, order="F")
     # Adjacent numeric columns are copied together, which is far quicker for a spectrum.
     stretches = np.flatnonzero(np.diff(np.r_[False, is_numeric, False])).reshape(-1, 2)
     for start, stop in stretches:
         numbers[:, start:stop] = frame.iloc[:, start:stop].to_numpy(np.float64)
-    for j, text in words.items():
-        parsed = [to_number(value, decimal) for value in text.values]
+    words, typed = {}, {}
+    for j in np.flatnonzero(~is_numeric).tolist():
+        spelt = _spelt_numbers(frame.iloc[:, j], decimal) if j in unparsed else None
+        if spelt is not None:
+            typed[j], values = spelt
+            numbers[:, j] = values[typed[j].codes]
+            continue
+        text = _to_words(frame.iloc[:, j], decimal)
+        amounts = None if text.is_factor else to_amounts(text.values, decimal)
+        if amounts is None:
+            words[j] = text
+        else:
+            typed[j] = text
+        parsed = amounts or [to_number(value, decimal) for value in text.values]
         numbers[:, j] = np.array(parsed)[text.codes]
-    names = [tidy(name) for name in names]
-    nameless = frozenset(j for j, name in enumerate(names) if not name)
-    names = [name or f"(column {j + 1})" for j, name in enumerate(names)]
-    return Table(source, names, numbers, words, np.arange(1, len(frame) + 1), row_names=nameless)
+    names = with_minus_signs([tidy(name) for name in names])
+    return Table(
+        source=source,
+        names=[name or f"(column {j + 1})" for j, name in enumerate(names)],
+        numbers=numbers,
+        words=words,
+        places=np.arange(1, len(frame) + 1),
+        row_names=frozenset(j for j, name in enumerate(names) if not name),
+        typed=typed,
+    )
 
 
-def from_object(source: str, frame: "pd.DataFrame") -> Table:
+def from_object(source: str, frame: "pd.DataFrame", unparsed: Collection[int] = ()) -> Table:
     """A data frame from R or from Python, with its index as row names."""
     import pandas as pd
 
     named = any(name != j for j, name in enumerate(np.array(frame.columns, object)))
     names = list(map(_to_text, frame.columns)) if named else numbered_names(frame.shape[1])
     if frame.index.dtype.kind in "iu":
-        return replace(from_frame(source, frame, names), named=named)
+        return replace(from_frame(source, frame, names, unparsed=unparsed), named=named)
     frame = frame.set_axis(range(len(names)), axis=1)
     row_names = pd.Series(list(frame.index), index=frame.index)
-    table = from_frame(source, pd.concat([frame, row_names], axis=1), [*names, ""])
+    frame = pd.concat([frame, row_names], axis=1)
+    table = from_frame(source, frame, [*names, ""], unparsed=unparsed)
     return replace(table, names=[*table.names[:-1], "(row names)"], named=named)
+
+
+def _spelt_numbers(series: "pd.Series[Any]", decimal: str) -> tuple[Words, Floats] | None:
+    """The column's text, and the number that each text spells; None if any spells none."""
+    import pandas as pd
+
+    if series.dtype == "category":
+        return None
+    codes, distinct = series.factorize()
+    texts = [str(text).strip() for text in distinct.tolist()]
+    texts.append("")  # a missing cell has the code -1
+    if len(set(texts)) < len(texts):
+        words = Words.merged(codes, texts)
+    else:
+        words = Words(codes % len(texts), texts)
+    plain = words.values if decimal == "." else [text.replace(",", ".") for text in words.values]
+    try:
+        return words, np.asarray(pd.to_numeric(np.array(plain, object)), np.float64)
+    except ValueError:
+        return None
 
 
 def _to_words(series: "pd.Series[Any]", decimal: str) -> Words:
@@ -147,9 +212,7 @@ def _to_words(series: "pd.Series[Any]", decimal: str) -> Words:
     codes, distinct = (series.cat.codes, series.cat.categories) if is_factor else series.factorize()
     texts = [_to_text(value, decimal) for value in distinct.tolist()]
     texts.append("")  # a missing cell has the code -1
-    numbering = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    merged = np.array([numbering[text] for text in texts])[np.asarray(codes)]
-    return Words(merged, list(numbering), bool(is_factor))
+    return Words.merged(codes, texts, bool(is_factor))
 
 
 def _to_text(value: object, decimal: str = ".") -> str:

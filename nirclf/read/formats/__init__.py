@@ -1,12 +1,15 @@
 """The file formats. To add one, write its `Reader` and give it a line in `FORMATS`."""
 
+import re
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
-from nirclf.read.formats.reader import Reader
-from nirclf.read.source import first_bytes
+from nirclf.errors import InputError
+from nirclf.read.formats.reader import Hints, Reader
+from nirclf.read.source import ZIP_SIGNATURE, first_bytes
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Format:
 
     recognises: Callable[[Path], bool]
     reader: str  # module:class in this package; a name, as readers import slow libraries
+    has_sheets: bool = False
 
 
 def starts_with(*signatures: bytes) -> Callable[[Path], bool]:
@@ -23,19 +27,40 @@ def starts_with(*signatures: bytes) -> Callable[[Path], bool]:
     return lambda path: first_bytes(path, longest).startswith(signatures)
 
 
+def _is_ods(path: Path) -> bool:
+    if not first_bytes(path).startswith(ZIP_SIGNATURE):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "content.xml" in archive.namelist()
+
+
+def _is_libsvm(path: Path) -> bool:
+    return bool(_LIBSVM_START.match(first_bytes(path, _LIBSVM_BYTES)))
+
+
+_LIBSVM_BYTES = 4096  # enough to get past comments, and rows that are all zeros
+_LIBSVM_START = re.compile(
+    rb"(?:(?:#.*|[-+\d.eE]*[ \r]*)\n)*[-+\d.eE]+[ \t]+(?:qid:\d+ )?\d+:[-+\d.eE]+"
+    rb"(?:[ \t]+\d+:|[ \t\r]*[#\n]|\s*$)"
+)
 _R_WORKSPACES = (b"RDX2", b"RDX3", b"RDA2", b"RDA3", b"RDB2", b"RDB3")
 _R_OBJECTS = (b"X\n\0", b"A\n2\n", b"A\n3\n", b"A\r\n3\r\n", b"B\n\3\0")
 
 # The first that recognises a file reads it. Text has no signature, so it comes last.
 FORMATS = (
     Format(starts_with(*_R_WORKSPACES, *_R_OBJECTS), "r_file:RReader"),
-    Format(starts_with(b"PK\x03\x04"), "workbook:WorkbookReader"),
-    Format(starts_with(b"\xd0\xcf\x11\xe0"), "workbook:OldWorkbookReader"),
+    Format(_is_ods, "calamine:CalamineReader", has_sheets=True),
+    Format(starts_with(ZIP_SIGNATURE), "xlsx:XlsxReader", has_sheets=True),
+    Format(starts_with(b"\xd0\xcf\x11\xe0"), "calamine:CalamineReader", has_sheets=True),
+    Format(starts_with(b"PAR1\x15", b"ARROW1\0"), "arrow:ArrowReader"),
+    Format(_is_libsvm, "libsvm:LibsvmReader"),
     Format(Path.is_file, "text:TextReader"),
 )
 
 
-def reader_for(path: Path) -> Reader:
+def reader_for(source: str, path: Path, hints: Hints) -> Reader:
     """The reader of an unpacked file. Its content decides, not its name."""
     found = next(entry for entry in FORMATS if entry.recognises(path))
+    if hints.needs_sheet and not found.has_sheets:
+        raise InputError(f"--test-sheet needs a workbook, which {source} is not.")
     return resolve_name(f"{__name__}.{found.reader}")()

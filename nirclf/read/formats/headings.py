@@ -1,12 +1,10 @@
-"""Where a table starts, and what its first row and column hold."""
+"""Where a table starts, and whether its first row is a header."""
 
 import math
-import re
 from collections.abc import Collection
 from itertools import pairwise
 from statistics import median
 
-from nirclf.data.axis import LOWEST_SURE_WAVELENGTH, is_numbered, names_channel, wavelength
 from nirclf.data.columns import name_key
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
 
@@ -20,10 +18,6 @@ _NARROW_TABLE = 8  # with fewer columns, that share cannot tell a title
 _FEW_ROWS = 5  # no more than these say little about the size of a column's values
 _SIZE_FACTOR = 5  # a number this many times larger or smaller than a column's is not one of them
 _STEP_TOLERANCE = 1e-6  # equal steps differ only by rounding
-_FEWEST_CHANNELS = 3  # any two numbers run in one direction
-_CHANNEL_SHARE = 0.7  # of a transposed table's rows; the rest hold labels and other columns
-_GRID_TOLERANCE = 0.2  # the step of an instrument's grid may drift this much from end to end
-_AXIS_NAME = re.compile(r"wave.*|wellen.*|wl|wn|nm|cm.?.?1|lambda|λ.*", re.IGNORECASE)
 
 
 def _count_numbers(record: Record) -> int:
@@ -61,7 +55,7 @@ def lacks_first_heading(top: Record, body: list[Record], is_quoted: bool) -> boo
 
 def is_header(top: Record, body: list[Record], expected: Collection[str]) -> bool:
     """Whether the top record names the columns, and is no row of data."""
-    if _holds_names(top, expected):
+    if holds_names(top, expected):
         return True
     if not body:
         return not (expected and all(map(is_number, top)))
@@ -72,23 +66,27 @@ def is_header(top: Record, body: list[Record], expected: Collection[str]) -> boo
         return all(is_new_label)
 
     # Numbers above numbers are headings if they run like an axis, or are of another size.
-    heads = [_value(top[j]) for j in numeric]
+    heads = [cell_value(top[j]) for j in numeric]
     if _is_evenly_spaced(heads):
         return True
-    far = sum(map(_lies_far, heads, numeric.values()))
-    if len(heads) > 1 and 2 * far > len(heads) and (_is_monotone(heads) or len(body) > _FEW_ROWS):
+    far = sum(map(lies_far, heads, numeric.values()))
+    if len(heads) > 1 and 2 * far > len(heads) and (is_monotone(heads) or len(body) > _FEW_ROWS):
         return True
-    return _is_monotone(heads) and any(is_new_label)
+    return is_monotone(heads) and any(is_new_label)
+
+
+def probed_columns(width: int) -> list[int]:
+    """The columns that are looked at: all of a narrow table, and both ends of a wide one."""
+    return sorted({*range(width)[:PROBED_CELLS], *range(width)[-_PROBED_LAST_CELLS:]})
 
 
 def _probe_columns(top: Record, body: list[Record]) -> tuple[dict[int, list[float]], list[bool]]:
     """The values of each numeric column; and for each of labels, whether its top cell is new."""
     numeric: dict[int, list[float]] = {}
     is_new_label = []
-    columns = range(len(top))
-    for j in sorted({*columns[:PROBED_CELLS], *columns[-_PROBED_LAST_CELLS:]}):
+    for j in probed_columns(len(top)):
         cells = [record[j] for record in body if j < len(record) and record[j] not in MISSING]
-        values = [_value(cell) for cell in cells if is_number(cell)]
+        values = [cell_value(cell) for cell in cells if is_number(cell)]
         labels = set(map(label_key, cells))
         if 2 * len(values) > len(cells) and top[j] not in MISSING:
             numeric[j] = values
@@ -104,46 +102,25 @@ def _is_evenly_spaced(values: list[float]) -> bool:
     return all(math.isclose(step, steps[0], rel_tol=_STEP_TOLERANCE) for step in steps)
 
 
-def is_transposed(top: Record, body: list[Record], expected: Collection[str]) -> bool:
-    """Whether wavelengths run down the first column, with one spectrum to a column."""
-    down = [record[0] for record in body]
-    channels = [record for record in body if is_numbered(record[0])]
-    axis = [wavelength(record[0]) for record in channels]
-    is_mostly_channels = len(axis) >= max(_FEWEST_CHANNELS, _CHANNEL_SHARE * len(down))
-    if len(top) < 2 or not is_mostly_channels or not _is_monotone(axis):
-        return False
-    if not all(is_number(cell) for cell in channels[0][1:] if cell not in MISSING):
-        return False
-    if not set(map(name_key, expected)).isdisjoint(map(name_key, top)):
-        return False
-    has_label_row = min(axis) > 1 and body[0] is not channels[0]
-    # Row numbers under a blank corner start lower, and count in ones.
-    is_no_count = not top[0] and min(axis) >= LOWEST_SURE_WAVELENGTH and abs(axis[1] - axis[0]) != 1
-    is_even = math.isclose(axis[1] - axis[0], axis[-1] - axis[-2], rel_tol=_GRID_TOLERANCE)
-    under_blank = is_no_count and is_even and not names_channel(top[1])
-    return (
-        bool(_AXIS_NAME.fullmatch(top[0]))
-        or has_label_row
-        or under_blank
-        or _holds_names(down, expected)
-    )
-
-
-def _holds_names(cells: list[str], expected: Collection[str]) -> bool:
+def holds_names(cells: list[str], expected: Collection[str]) -> bool:
+    """Whether the cells hold two of the expected names, or the only one."""
     known = set(map(name_key, expected))
     return bool(known) and sum(name_key(cell) in known for cell in cells) >= min(2, len(known))
 
 
-def _is_monotone(values: list[float]) -> bool:
+def is_monotone(values: list[float]) -> bool:
+    """Whether the values only rise, or only fall."""
     return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
 
 
-def _value(cell: str) -> float:
+def cell_value(cell: str) -> float:
+    """The cell's number under either decimal mark; NaN if it holds none."""
     with_comma = to_number(cell, ",")
     return to_number(cell) if math.isnan(with_comma) else with_comma
 
 
-def _lies_far(head: float, values: list[float]) -> bool:
+def lies_far(head: float, values: list[float]) -> bool:
+    """Whether a number is of another size than the values below it."""
     sizes = [abs(value) for value in values]
     is_far_below = len(sizes) > _FEW_ROWS and 0 < _SIZE_FACTOR * head < min(sizes)
     return is_far_below or head > _SIZE_FACTOR * max(sizes)

@@ -3,9 +3,9 @@
 import csv
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import compress, count, dropwhile
 from typing import NamedTuple
 
 from nirclf.errors import InputError
@@ -15,9 +15,17 @@ from nirclf.read.formats.headings import (
     Record,
     count_titles,
     is_header,
-    is_transposed,
     lacks_first_heading,
 )
+from nirclf.read.formats.preamble import (
+    COMMENT,
+    count_comments,
+    join_subheadings,
+    uncommented,
+    with_upper_headings,
+)
+from nirclf.read.formats.reader import Hints
+from nirclf.read.formats.transposed import heading_column
 from nirclf.support.phrases import quote
 
 _SEPARATORS = "\t;|, "  # in order of preference: the later ones also occur within cells
@@ -44,7 +52,8 @@ class Layout:
     fields: int  # the most in a line, counting empty ones at its end
     verbatim: frozenset[int]  # columns that pandas must not interpret
     missing: frozenset[int]  # numeric columns, if the sample spells missing values out
-    transposed: bool  # each spectrum is a column
+    heading_column: int | None  # if each sample is a column
+    subheadings: int  # rows of types, units and the like under the header
     padded: bool  # spaces follow the separators
 
 
@@ -52,6 +61,13 @@ class _Row(NamedTuple):
     start: int  # lines before it
     end: int  # lines read by its end
     cells: Record
+
+
+class _Header(NamedTuple):
+    names: Record | None
+    rows: int  # above the data, with titles and comments
+    subheadings: int = 0
+    heading_column: int | None = None
 
 
 def split_records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Record]]:
@@ -63,11 +79,9 @@ def split_records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, R
         yield reader.line_num, record
 
 
-def detect_layout(
-    source: str, lines: list[str], decimal: str | None = None, expected: Collection[str] = ()
-) -> Layout:
-    """`expected` holds column names known from elsewhere, which settle a doubtful header."""
-    separator = _choose_separator(lines, decimal)
+def detect_layout(source: str, lines: list[str], hints: Hints, decimal: str | None) -> Layout:
+    """The layout of a table that starts with these lines. `decimal` is the declared mark."""
+    separator = _choose_separator(list(dropwhile(COMMENT.match, lines)) or lines, decimal)
     numbered = list(split_records(lines, separator))
     starts = [0, *(end for end, _ in numbered)]
     rows = [
@@ -78,32 +92,62 @@ def detect_layout(
     if not rows:
         raise InputError(f"{source} is empty.")
     records = [row.cells for row in rows]
-    first = count_titles(records)
-    top, body = records[first], records[first + 1 :]
-    if lacks_first_heading(top, body, is_quoted=lines[rows[-1].start].lstrip().startswith('"')):
-        top = ["", *top]
-    has_header = is_header(top, body, expected)
-    body = body if has_header else [top, *body]
+    is_quoted = lines[rows[-1].start].lstrip().startswith('"')
+    header = _find_header(records, separator, is_quoted, hints)
+    body = records[header.rows :]
     if not body:
         raise InputError(f"{source} has a header but no rows.")
+    top = header.names or body[0]
     # Separators at the end of each line make no columns, but values under a blank heading do.
     width = min(len(top), max(map(_extent, [top, *body])))
-    skipped = rows[first].end if has_header else rows[first].start
+    skipped = rows[header.rows - 1].end if header.names else rows[header.rows].start
     return Layout(
         separator=separator,
         decimal=_decimal_mark(source, body, separator, decimal),
         skipped=skipped,
         skipped_records=starts.index(skipped),
-        names=top[:width] if has_header else None,
+        names=top[:width] if header.names else None,
         width=width,
         fields=max(width, *map(len, body)),
         verbatim=frozenset(
             j for row in body for j in compress(count(), map(VERBATIM.fullmatch, row))
         ),
         missing=_numeric_if_gappy(body),
-        transposed=is_transposed(top, body, expected),
+        heading_column=header.heading_column,
+        subheadings=header.subheadings,
         padded=any(f"{separator} " in line or line.startswith(" ") for line in lines),
     )
+
+
+def _find_header(records: list[Record], separator: str, is_quoted: bool, hints: Hints) -> _Header:
+    """Names that are known from elsewhere settle a doubtful header."""
+    expected = hints.expected
+    first = count_comments(records, separator, expected)
+    first += count_titles(records[first:])
+    top, body = records[first], records[first + 1 :]
+    if not hints.has_header:
+        return _Header(None, first, heading_column=heading_column(top, body, expected))
+    if body and len(top) >= len(body[-1]) and (separator != " " or len(top) > len(body[-1])):
+        top = uncommented(top, separator)
+    if lacks_first_heading(top, body, is_quoted):
+        top = ["", *top]
+    judged_top, *judged_body = _with_plain_gaps([top, *body], hints.missing)
+    if not is_header(judged_top, judged_body, expected):
+        return _Header(None, first, heading_column=heading_column(top, records[first:], expected))
+    if (column := heading_column(top, judged_body, expected)) is not None:
+        return _Header(top, first + 1, heading_column=column)
+    if first:
+        top = with_upper_headings(top, records[first - 1], body, expected)
+    top, subheadings = join_subheadings(top, judged_body, expected)
+    return _Header(top, first + 1 + subheadings, subheadings)
+
+
+def _with_plain_gaps(records: list[Record], codes: tuple[str, ...]) -> list[Record]:
+    """A declared word for a missing value must not pass for a heading or a unit."""
+    words = {code for code in codes if not is_number(code)}
+    if not words:
+        return records
+    return [["NA" if cell in words else cell for cell in record] for record in records]
 
 
 def _choose_separator(lines: list[str], decimal: str | None) -> str:
@@ -165,8 +209,8 @@ def _decimal_mark(source: str, body: list[Record], separator: str, given: str | 
     ]
     commas = [cell for cell in cells if "," in cell and is_number(cell)]
     points = [cell for cell in cells if "." in cell and is_number(cell)]
-    for_comma = sum(math.isnan(to_number(cell, ".")) for cell in commas)
-    for_point = sum(math.isnan(to_number(cell, ",")) for cell in points)
+    for_comma = sum(math.isnan(to_number(cell, ".")) for cell in commas + points)
+    for_point = sum(math.isnan(to_number(cell, ",")) for cell in commas + points)
     if for_comma or for_point:
         return "," if for_comma > for_point else "."
     if given:

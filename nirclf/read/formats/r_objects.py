@@ -1,6 +1,9 @@
 """Every table and vector in an R file, by pyreadr or, where that falls short, by rdata."""
 
+import re
+import struct
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +12,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nirclf.data.columns import numbered_names
+from nirclf.read.cells import number_text
+from nirclf.read.formats.r_splits import names_labels
 from nirclf.read.source import check_cells
 from nirclf.read.table import Table, from_object
+
+_AXIS_ATTRIBUTE = re.compile(r"wave\w*|wl|xaxis\.values")  # where packages keep a matrix's axis
+# pyreadr ignores attributes, so it would misread an object that has one of these.
+_NEEDS_ATTRIBUTES = (b"integer64", b"xaxis.values")
+_NA_INTEGER = -(2**31)
+_SECONDS = {"Date": 86_400, "POSIXct": 1}  # in the unit of each class of time
 
 
 def read_flat(source: str, path: Path) -> dict[str, Table]:
     """What pyreadr reads; nothing if it fails or loses columns, which it does silently."""
+    content = path.read_bytes()
+    if any(word in content for word in _NEEDS_ATTRIBUTES):
+        return {}
     import pyreadr
 
     try:
@@ -28,10 +43,22 @@ def read_flat(source: str, path: Path) -> dict[str, Table]:
     for name, frame in frames.items():
         if isinstance(frame, pd.DataFrame):
             is_vector = list(frame.columns) == [name]
-            if (None in frame.columns and not is_vector) or frame.shape[1] < widths.get(name, 0):
+            if (frame.columns.hasnans and not is_vector) or frame.shape[1] < widths.get(name, 0):
                 return {}
             tables[name or ""] = _table(source, name or "", frame)
-    return tables
+    framed = [frame for name, frame in frames.items() if widths.get(name, 0) and name not in frame]
+    return {} if _lost_row_numbers(content, framed) else tables
+
+
+def _lost_row_numbers(content: bytes, frames: list[pd.DataFrame]) -> bool:
+    """Whether a data frame has integer row names. R stores the plain 1 to n as just NA and n."""
+    if b"row.names" not in content:
+        return False
+    unnamed = Counter(len(frame) for frame in frames if frame.index.dtype.kind in "iu")
+    return any(
+        sum(content.count(struct.pack(">ii", _NA_INTEGER, n)) for n in (rows, -rows)) < times
+        for rows, times in unnamed.items()
+    )
 
 
 def read_all(source: str, path: Path) -> dict[str, Table]:
@@ -48,8 +75,48 @@ def read_all(source: str, path: Path) -> dict[str, Table]:
 
 def _table(source: str, name: str, frame: pd.DataFrame) -> Table:
     check_cells(source, frame.size)
+    if names_labels(name.rpartition("$")[2]) and _is_indicator(frame):
+        levels = [str(level) for level in frame.columns]
+        classes = pd.Categorical.from_codes(frame.to_numpy().argmax(axis=1), pd.Index(levels))
+        frame = pd.DataFrame({name.rpartition("$")[2]: classes}, index=frame.index)
     table = from_object(source, frame.rename(columns={None: "y"}) if None in frame else frame)
     return replace(table, source=f"{name} in {source}" if name else source)
+
+
+def _is_indicator(frame: pd.DataFrame) -> bool:
+    """Whether there is a column for each class, and each row has a 1 under its own."""
+    if frame.shape[1] < 2 or not frame.columns.is_unique:
+        return False
+    return bool(frame.isin([0, 1]).all(axis=None) and (frame.sum(axis=1) == 1).all())
+
+
+def _axis_names(attributes: dict[str, Any]) -> list[str]:
+    """The wavelengths that an object keeps in an attribute or a slot, if it does."""
+    for key, node in attributes.items():
+        if _AXIS_ATTRIBUTE.fullmatch(key) and _kind(node) in ("INT", "REAL"):
+            return list(map(number_text, _numbers(node).tolist()))
+    return []
+
+
+def _numbers(node: Any) -> Any:
+    return np.ma.filled(node.value.astype(np.float64), np.nan)
+
+
+def _long_integers(node: Any) -> Any:
+    """bit64 keeps an integer's bits in a double. Too long for one, it is an ID and stays text."""
+    integers = np.ma.getdata(node.value).astype(np.float64).view(np.int64)
+    is_missing = integers == np.iinfo(np.int64).min
+    numbers = np.where(is_missing, np.nan, integers)
+    if (np.abs(numbers) > 2**53).any():
+        return np.where(is_missing, "", integers.astype(str)).astype(object)
+    return numbers
+
+
+def _times(seconds: Any) -> Any:
+    """Dates and times as the text that a CSV file would hold."""
+    is_known = np.isfinite(seconds)
+    moments = np.where(is_known, seconds, 0).astype(np.int64).astype("datetime64[s]")
+    return np.where(is_known, np.datetime_as_string(moments, unit="auto"), "").astype(object)
 
 
 def _resolve(node: Any) -> Any:
@@ -99,7 +166,11 @@ class _Converter:
         """A data frame, matrix or vector as a frame; None for anything else."""
         attributes = _pairs(node.attributes)
         if "data.frame" in self.strings(attributes.get("class")):
-            return self._data_frame(node, attributes)
+            return self._data_frame(node, attributes, axis=[])
+        if _kind(node) == "S4" and "data" in attributes:  # a data frame wrapped with its axis
+            inner = _pairs(attributes["data"].attributes)
+            if "data.frame" in self.strings(inner.get("class")):
+                return self._data_frame(attributes["data"], inner, _axis_names(attributes))
         values = self._sparse(attributes) if _kind(node) == "S4" else self._values(node, attributes)
         if values is None:
             return None
@@ -111,6 +182,8 @@ class _Converter:
         labels = attributes.get("dimnames", attributes.get("Dimnames"))
         rows, columns = map(self.strings, labels.value if labels else (None, None))
         matrix = np.asarray(values).reshape(tuple(shape.value), order="F")
+        if not columns and len(axis := _axis_names(attributes)) == matrix.shape[1]:
+            columns = axis
         return pd.DataFrame(matrix, index=rows or None, columns=columns or None)
 
     def _values(self, node: Any, attributes: dict[str, Any]) -> Any:
@@ -120,7 +193,12 @@ class _Converter:
             return np.array(node.value.tolist(), object)
         if _kind(node) not in ("INT", "REAL"):
             return None
-        numbers = np.ma.filled(node.value.astype(np.float64), np.nan)
+        classes = self.strings(attributes.get("class"))
+        if "integer64" in classes:
+            return _long_integers(node)
+        numbers = _numbers(node)
+        if unit := next((_SECONDS[name] for name in classes if name in _SECONDS), None):
+            return _times(numbers * unit)
         if "levels" not in attributes:
             return numbers
         levels = self.strings(attributes["levels"])
@@ -144,16 +222,37 @@ class _Converter:
         matrix.check_format()
         return matrix.toarray()
 
-    def _data_frame(self, node: Any, attributes: dict[str, Any]) -> pd.DataFrame | None:
+    def _stacked(self, node: Any) -> pd.DataFrame | None:
+        """A list of numeric vectors of one length, such as spectra, with one to a row."""
+        members = [_resolve(member) for member in node.value] if _kind(node) == "VEC" else []
+        if not members or any(_kind(member) not in ("INT", "REAL") for member in members):
+            return None
+        headings = {tuple(self.strings(_pairs(one.attributes).get("names"))) for one in members}
+        if len({len(member.value) for member in members}) > 1 or len(headings) > 1:
+            return None
+        return pd.DataFrame(
+            np.array(list(map(_numbers, members))), columns=[*headings.pop()] or None
+        )
+
+    def _data_frame(
+        self, node: Any, attributes: dict[str, Any], axis: list[str]
+    ) -> pd.DataFrame | None:
         parts = []
-        for name, column in zip(self.strings(attributes.get("names")), node.value, strict=True):
+        given = self.strings(attributes.get("names"))
+        for written, number, column in zip(
+            given, numbered_names(len(given)), node.value, strict=True
+        ):
+            name = number if written is None else written
             part = self.frame(name, _resolve(column))
-            if part is None:  # a list column, which can be neither a feature nor a label
+            if part is None:
+                part = self._stacked(_resolve(column))
+            if part is None:  # any other list can be neither a feature nor a label
                 continue
             if part.shape[1] == 1:
                 part.columns = pd.Index([name])
             elif isinstance(part.columns, pd.RangeIndex):
-                part.columns = pd.Index([f"{name}.{j + 1}" for j in range(part.shape[1])])
+                counted = [f"{name}.{j + 1}" for j in range(part.shape[1])]
+                part.columns = pd.Index(axis if len(axis) == len(counted) else counted)
             parts.append(part.reset_index(drop=True))
         if not parts:
             return None

@@ -25,6 +25,11 @@ def _says(pattern: re.Pattern[str], name: str) -> bool:
     return any(pattern.fullmatch(word) for word in spaced.split())
 
 
+def names_labels(name: str) -> bool:
+    """Whether an object's name, such as y_test, says that it holds labels."""
+    return _says(_LABELS, name)
+
+
 def _is_vector(table: Table) -> bool:
     return len(table.names) - len(table.row_names) == 1
 

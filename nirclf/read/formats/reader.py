@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from nirclf.data.axis import is_numbered
+from nirclf.data.columns import name_key
 from nirclf.options.data import DataOptions
+from nirclf.read.roles import is_named_like_id
 from nirclf.read.table import Table, TablePair
 
 
@@ -14,6 +17,7 @@ class Hints:
     """What is known of a file before it is read. A reader takes those that apply to it."""
 
     sheet: str | None = None
+    needs_sheet: bool = False  # the sheet is meant for this very file, not for any workbook
     decimal: str | None = None  # point or comma
     objects: tuple[str, ...] = ()  # role=NAME, for the objects of an R file
     expected: Collection[str] = ()  # column names known from elsewhere
@@ -36,6 +40,14 @@ class Hints:
             encoding=options.encoding,
         )
 
+    def may_hold_ids(self, name: str) -> bool:
+        """Whether the column's text must be kept beside its numbers, as 1.10 is not ID 1.1."""
+        if is_numbered(name):
+            return name in self.as_text
+        is_declared = name_key(name) in map(name_key, self.as_text)
+        # R heads its row numbers X, but they need no keeping, and x is often a measurement.
+        return is_declared or not name or (is_named_like_id(name) and name.lower() != "x")
+
 
 class Reader(Protocol):
     """Turns an unpacked file at `path`, which messages call `source`, into tables."""
@@ -44,6 +56,6 @@ class Reader(Protocol):
         """The whole file as one item. Given threads, it may come in pieces of bounded size."""
 
     def read_labels(self, source: str, path: Path, hints: Hints) -> Table:
-        """The file as the labels of another, to which the hinted sheet belongs."""
-        (whole,) = self.read(source, path, replace(hints, sheet=None), threads=0)
+        """The file as the labels of another, to which the hinted sheet and header belong."""
+        (whole,) = self.read(source, path, replace(hints, sheet=None, has_header=True), threads=0)
         return whole.train.features

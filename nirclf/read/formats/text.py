@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from nirclf.read.cells import MISSING
 from nirclf.read.formats.headings import Record
 from nirclf.read.formats.layout import Layout, detect_layout, split_records
 from nirclf.read.formats.reader import Hints, Reader
+from nirclf.read.formats.repeats import without_repeated_header
+from nirclf.read.formats.transposed import sample_heading
 from nirclf.read.source import MAX_CELLS, blocks, check_cells, decoded
 from nirclf.read.table import Table, TablePair, from_frame
 from nirclf.support.arrays import Indices
@@ -36,7 +38,7 @@ _LONG_LINE_SHARE = 50  # a long line holds more than one part in this many of th
 _CHUNK_BYTES = 12 << 20  # small enough that each thread can hold a piece
 _CHUNK_BYTES_PER_COLUMN = 8000  # about 1,000 rows, as pandas has a fixed cost for each column
 _BUFFER_BYTES = 1 << 18  # makes counting long lines quick
-_DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
+_MARKS = {"point": ".", "comma": ",", None: None}
 Piece = tuple[Table, int]  # with the number of lines that it took up
 
 
@@ -45,7 +47,7 @@ class TextReader(Reader):
 
     def read(self, source: str, path: Path, hints: Hints, threads: int) -> Iterator[TablePair]:
         """The whole table; or, given threads, pieces of a bounded size."""
-        with decoded(source, path) as text:
+        with decoded(source, path, hints.encoding) as text:
             yield from read_text(source, text, hints, threads, place="line")
 
 
@@ -86,19 +88,34 @@ def read_text(
     source: str, path: Path, hints: Hints, threads: int, place: str
 ) -> Iterator[TablePair]:
     """Read a file in UTF-8. `place` is what messages call one of its lines."""
-    decimal, expected = _DECIMAL_MARKS[hints.decimal], hints.expected
     with ExitStack() as stack:
         try:
-            layout = detect_layout(source, _sample(source, path), decimal, expected)
-            text = TextFile(source, path, layout, place)
-            if layout.transposed:
-                path = stack.enter_context(as_text(zip(*_cells(text), strict=True)))
-                layout = detect_layout(source, _sample(source, path), layout.decimal, expected)
-                text = TextFile(source, path, layout, "column")
-            yield from map(TablePair.of, _parse(text, threads))
+            layout = detect_layout(source, _sample(source, path), hints, _MARKS[hints.decimal])
+            if layout.heading_column is not None:
+                cells = _cells(TextFile(source, path, layout, place), hints)
+                path, place = stack.enter_context(as_text(zip(*cells, strict=True))), "column"
+                hints = replace(hints, has_header=True)
+                layout = detect_layout(source, _sample(source, path), hints, layout.decimal)
+            single = stack.enter_context(without_repeated_header(path, layout))
+            text = TextFile(source, single, layout, place)
+            notes = _notes(text, has_repeats=single != path)
+            for table in _parse(text, hints, threads):
+                yield TablePair.of(table.noting(notes))
         except (csv.Error, pd.errors.ParserError) as error:
             reason = " ".join(str(error).split())
             raise InputError(f"{source} is not a readable table: {reason}.") from None
+
+
+def _notes(text: TextFile, has_repeats: bool) -> list[str]:
+    notes = []
+    if text.layout.subheadings:
+        rows = count(text.layout.subheadings, text.place)
+        notes.append(
+            f"{text.source}: {rows} under the header gave types, units or an axis, not samples."
+        )
+    if has_repeats:
+        notes.append(f"{text.source} repeats its header further down; the repeats are skipped.")
+    return notes
 
 
 def _sample(source: str, path: Path) -> list[str]:
@@ -108,7 +125,9 @@ def _sample(source: str, path: Path) -> list[str]:
     with path.open(encoding="utf_8_sig") as lines:
         for line in lines:
             if "\0" in line:
-                raise InputError(f"{source} is not a text table, an .xlsx workbook or an R file.")
+                raise InputError(
+                    f"{source} is not a text table, a workbook or another known format."
+                )
             sample.append(line)
             size += len(line)
             if size > _TITLE_CHARACTERS and _LONG_LINE_SHARE * len(line) > size:
@@ -121,17 +140,21 @@ def _sample(source: str, path: Path) -> list[str]:
     return sample
 
 
-def _cells(text: TextFile) -> list[Record]:
+def _cells(text: TextFile, hints: Hints) -> list[Record]:
+    """The rows of a table with one sample to a column, from its headings on."""
     layout = text.layout
-    cells = [["", *layout.names[1:]]] if layout.names else []
+    cells = []
+    if layout.names:
+        top = layout.names[layout.heading_column :]
+        cells.append([sample_heading(top, hints.expected), *top[1:]])
     for _, record in text.records():
         if any(map(str.strip, record)):
-            cells.append(record[: layout.width])
+            cells.append(record[layout.heading_column : layout.width])
             check_cells(text.source, len(cells) * layout.width)
     return cells
 
 
-def _read_frame(layout: Layout, content: Path | bytes, skipped: int) -> pd.DataFrame:
+def _read_frame(layout: Layout, content: Path | bytes, skipped: int, ids: set[int]) -> pd.DataFrame:
     spelt: Any = {
         j: list(MISSING) if j in layout.missing else [""] for j in range(layout.fields + 1)
     }
@@ -143,7 +166,7 @@ def _read_frame(layout: Layout, content: Path | bytes, skipped: int) -> pd.DataF
         skiprows=skipped,
         header=None,
         names=range(layout.fields + 1),  # anything in the spare column means a row is too long
-        dtype=dict.fromkeys(layout.verbatim, object) or None,
+        dtype=dict.fromkeys(layout.verbatim | ids, object) or None,
         keep_default_na=False,
         na_values=spelt if layout.missing else [""],
         skip_blank_lines=False,
@@ -151,25 +174,30 @@ def _read_frame(layout: Layout, content: Path | bytes, skipped: int) -> pd.DataF
     )
 
 
-def _parse(text: TextFile, threads: int) -> Iterator[Table]:
+def _parse(text: TextFile, hints: Hints, threads: int) -> Iterator[Table]:
     layout = text.layout
     # Mixed columns are what `from_frame` is for.
     warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning)
     # pandas pads a short row, so at any sign of one the fields are counted.
     count_fields = cache(lambda: deque(text.records(), maxlen=0))
+    check_quotes = cache(lambda: _check_quotes(text))
     names = layout.names or numbered_names(layout.width)
+    ids = {j for j, name in enumerate(names) if hints.may_hold_ids(name)} - layout.verbatim
 
     def read(content: Path | bytes, skipped: int) -> Piece:
         try:
-            frame = _read_frame(layout, content, skipped)
+            frame = _read_frame(layout, content, skipped, ids)
         except pd.errors.ParserError:
+            check_quotes()
             count_fields()
             raise
         spare = frame.iloc[:, layout.width :]
         if not isinstance(frame.index, pd.RangeIndex) or spare.notna().any(axis=None):
             count_fields()
-        table = from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal)
+        table = from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal, ids)
         heights = _heights(frame, table.words if text.place == "line" else ())
+        if heights.max(initial=1) > 1:
+            check_quotes()
         return replace(table, places=np.cumsum(heights) - heights), int(heights.sum())
 
     line = layout.skipped + 1
@@ -181,6 +209,23 @@ def _parse(text: TextFile, threads: int) -> Iterator[Table]:
         if len(blank) < len(doubtful):
             count_fields()
         yield table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table
+
+
+def _check_quotes(text: TextFile) -> None:
+    """Refuse a lone quotation mark, such as a ditto, that joins whole rows into one cell."""
+    layout = text.layout
+    with text.path.open(encoding="utf_8_sig") as lines:
+        for first, second in pairwise(islice(enumerate(lines, 1), layout.skipped, None)):
+            number, line = first
+            if line.count('"') % 2 == 0:
+                continue
+            cells, following = (row.split(layout.separator) for _, row in (first, second))
+            is_opened = any(cell.startswith('"') and cell.count('"') == 1 for cell in cells)
+            if is_opened and len(cells) == len(following) == layout.fields > 1:
+                raise InputError(
+                    f"{text.source}, line {number}: a quotation mark is not closed, so it would "
+                    "swallow the rows below. Remove it, or write out what it stands for."
+                )
 
 
 def _heights(frame: pd.DataFrame, text_columns: Iterable[int]) -> Indices:
