@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nirclf.data.axis import Axis, is_numbered, wavelength
+from nirclf.data.axis import Axis, is_numbered, spelt_positions, wavelength
 from nirclf.errors import InputError
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import listing, quote, suggestion
@@ -53,9 +53,8 @@ def select_columns(names: Sequence[str], items: Sequence[str], option: str) -> l
         if found is not None:
             chosen.append(found)
         elif len(ends) == 2 and not any(map(math.isnan, ends)):
-            inside = [
-                j for j, name in enumerate(names) if min(ends) <= wavelength(name) <= max(ends)
-            ]
+            positions = spelt_positions(names)
+            inside = [j for j, at in enumerate(positions) if min(ends) <= at <= max(ends)]
             if not inside:
                 raise InputError(f"{option}: no channel lies in the range {item}.")
             chosen += inside

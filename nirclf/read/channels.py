@@ -1,10 +1,11 @@
 """Which columns form a spectrum, and where it has gaps."""
 
+import math
 import re
 
 import numpy as np
 
-from nirclf.data.axis import is_numbered, wavelength
+from nirclf.data.axis import are_years, is_numbered, spelt_positions
 from nirclf.read.table import Table
 
 MANY_COLUMNS = 10  # a table or a numbered family this wide is likely to be a spectrum
@@ -15,7 +16,8 @@ _STRAY_STEPS = 50  # a name this many steps from any other, such as a year, head
 
 def numbered_family(names: list[str], columns: list[int]) -> dict[int, float]:
     """The largest family of numbered names among these columns, with each one's number."""
-    wavelengths = {j: wavelength(names[j]) for j in columns if is_numbered(names[j])}
+    positions = spelt_positions(names)
+    wavelengths = {j: positions[j] for j in columns if not math.isnan(positions[j])}
     by_prefix = {"": wavelengths}
     for j in columns:
         if not is_numbered(names[j]) and (match := _NUMBERED_NAME.fullmatch(names[j])):
@@ -34,6 +36,8 @@ def channel_runs(
     taken as channels, in the file's order.
     """
     position = numbered_family(table.names, numeric) or {j: float(i) for i, j in enumerate(numeric)}
+    if are_years(list(position.values())):
+        return ()
     ordered = sorted(position, key=position.__getitem__)
     steps = np.diff([position[j] for j in ordered])
     smaller_neighbour = np.minimum(np.r_[steps[1:], np.inf], np.r_[np.inf, steps[:-1]])[

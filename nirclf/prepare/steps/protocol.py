@@ -4,7 +4,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from nirclf.data.axis import wavelength
+from nirclf.data.axis import spelt_positions
 from nirclf.support.arrays import Floats
 
 Names = tuple[tuple[str, ...], ...]  # of the channels, run by run
@@ -41,5 +41,5 @@ class Step(Protocol):
 
 def positions(names: Names) -> Floats:
     """Each channel's wavelength; without those, its number from 1."""
-    values = np.array([wavelength(name.partition(SPAN)[0]) for run in names for name in run])
+    values = np.array(spelt_positions([name.partition(SPAN)[0] for run in names for name in run]))
     return np.arange(1.0, len(values) + 1) if np.isnan(values).any() else values
