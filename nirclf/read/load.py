@@ -41,8 +41,7 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
     training = read_training(with_labels(own, options.labels, hints), options)
     if options.test or options.test_sheet:
         test = _read_test(options.test or options.data, options, own.features)
-        is_text = test.features.place == own.features.place == "line"
-        if not options.test and (is_text or isinstance(options.data, InMemory)):
+        if not options.test and isinstance(options.data, InMemory):
             raise InputError(f"--test-sheet needs a workbook, which {options.data} is not.")
     if test is None:
         if options.test_labels:
@@ -85,7 +84,8 @@ def _read_test(path: Source, options: DataOptions, train: Table) -> LabelledTabl
     sheet = options.test_sheet or (options.sheet if path != options.data else None)
     objects = tuple(pair for pair in options.objects if "_test=" in pair and path == options.data)
     hints = Hints.of(options, train.names if train.named else ())
-    sides = read_sides(path, replace(hints, sheet=sheet, objects=objects))
+    hints = replace(hints, sheet=sheet, needs_sheet=bool(options.test_sheet), objects=objects)
+    sides = read_sides(path, hints)
     return sides.test or sides.train
 
 
