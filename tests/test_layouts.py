@@ -7,6 +7,7 @@ import pytest
 from nirclf.data.axis import Axis, spelt_positions
 from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
+from nirclf.read.cells import label_key
 from nirclf.read.files import Hints, read_pieces, read_sides
 from nirclf.read.formats import text
 from nirclf.read.load import load
@@ -108,6 +109,19 @@ def test_ids_come_back_as_typed_from_any_piece(monkeypatch, write, name, declare
     for source in (write(frame), InMemory(frame, "data")):
         pieces = read_pieces(source, Hints(as_text=declared), threads=2)
         assert [cell for pair in pieces for cell in pair.train.features.text(0).rows()] == ids
+
+
+def test_other_ways_to_write_a_number(read):
+    cells = ["(1.5)", "2.25-", "\uff13\uff0e\uff15", "3-", "(2)"]
+    table = read("a\tb\n" + "".join(f"0.5\t{cell}\n" for cell in cells))
+    np.testing.assert_array_equal(table.numbers[:, 1], [-1.5, -2.25, 3.5, np.nan, np.nan])
+    assert label_key("\uff2c\uff4f\uff57") == label_key("Low")
+    assert spelt_positions(["998", "1 000", "12 500.5"]) == [998, 1000, 12500.5]
+
+
+def test_a_header_within_a_cell_is_no_repeat(read):
+    table = read("n,y\n" + '1,"brown,yes"\n' * 4)
+    assert (len(table), table.notes) == (4, ())
 
 
 def test_a_measurement_named_like_an_id_is_still_numbers(read):

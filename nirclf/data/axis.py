@@ -18,6 +18,7 @@ _WAVELENGTH = re.compile(
     rf"((?:^-)?\d{{1,9}}(?:[.,]\d+)?(?:e[+-]\d\d)?)[ _.(]*({_UNIT})?[.)]?",
     re.IGNORECASE,
 )
+_THOUSANDS_SPACE = re.compile(r"(?<=^\d) (?=\d{3})|(?<=^\d\d) (?=\d{3})")  # as in 1 100
 _WORDED = re.compile(r"(\D*)(\d{1,9}(?:[.,]\d+)?)(\D*|\W*cm\W*1\W*)")  # any words round a number
 _STATED_UNIT = re.compile(rf"(?<![a-z])(?:{_UNIT})(?![a-z])", re.IGNORECASE)
 _WAVENUMBER = re.compile(r"wn|wave.?n|raman|shift", re.IGNORECASE)
@@ -102,7 +103,7 @@ def with_minus_signs(names: list[str]) -> list[str]:
 @lru_cache(maxsize=_REMEMBERED_NAMES)
 def wavelength(name: str) -> float:
     """The number in a name like 1100, X1100, 1100.0 or 1100 nm; NaN in any other."""
-    match = _WAVELENGTH.fullmatch(name)
+    match = _WAVELENGTH.fullmatch(_THOUSANDS_SPACE.sub("", name))
     return float(match[1].replace(",", ".")) if match else math.nan
 
 

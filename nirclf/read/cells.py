@@ -20,6 +20,11 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,' ’])\d{3}(?:\1\d{3})*(?:\.\d*)?", re.ASCII),  # noqa: RUF001
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?!\.\d{3}$)([.' ])\d{3}(?:\1\d{3})*(?:,\d*)?", re.ASCII),
 }
+# (1.5) and 1.5- are negative. Without a mark they may be levels, as the grade 3- is.
+_BOOKKEEPERS_MINUS = re.compile(r"\((\d+[.,][\d.,]+)\)|(\d+[.,][\d.,]+)-")
+_FULL_WIDTH = range(0xFF01, 0xFF5F)  # ASCII as East Asian keyboards type it
+_TO_ASCII = {code: unicodedata.normalize("NFKC", chr(code)) for code in _FULL_WIDTH}
+_TO_ASCII[ord("\N{MINUS SIGN}")] = "-"
 _CURRENCY = re.compile(r" ?[$€£¥₹] ?")
 _THREE_DECIMALS = re.compile(r"\.\d{3}$")  # in money, these are more likely to be thousands
 
@@ -33,7 +38,10 @@ def tidy(text: str) -> str:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """NaN for anything but a number."""
-    text = text.replace("\N{MINUS SIGN}", "-")
+    if not text.isascii():
+        text = text.translate(_TO_ASCII)
+    if text.endswith((")", "-")) and (negative := _BOOKKEEPERS_MINUS.fullmatch(text)):
+        text = f"-{negative[1] or negative[2]}"
     if _PLAIN[decimal].fullmatch(text):
         return float(text.replace(",", "."))
     if grouped := _GROUPED[decimal].fullmatch(text):
@@ -71,4 +79,6 @@ def number_text(value: float) -> str:
 
 def label_key(label: str) -> str:
     """What two spellings of a label have in common."""
+    if not label.isascii():
+        label = label.translate(_TO_ASCII)
     return number_text(to_number(label)) or tidy(label).casefold()

@@ -19,6 +19,8 @@ from nirclf.read.formats.headings import (
 )
 
 COMMENT = re.compile(r"#(?![\d,;\t|])")  # but #12 is an ID, and a lone # heads a column of them
+# No numbers, and yet a sample's: <0.1, 5 mg, 3+, or a spreadsheet's #DIV/0!
+_READING = re.compile(r"[<>~] ?\d|[\d.,]+( \w|\+)|#[A-Z]")
 _MOST_SUBHEADINGS = 6  # rows of types, roles, units and descriptions
 _PROBED_ROWS = 30  # enough to see what a column holds
 _WORDS_PER_NUMBER = 3  # a row of units may hold a few numbers, such as 1 for a ratio
@@ -112,8 +114,7 @@ def _describes_columns(record: Record, below: list[Record], numeric: Collection[
         if is_category and label_key(record[j]) in cells:
             return False
         new_labels += is_category
-    # Values such as <0.1 or 5 mg are a sample's, although they are no numbers.
-    is_measured = any(re.match(r"[<>~] ?\d|[\d.,]+ \w", record[j]) for j in filled if j in numeric)
+    is_measured = any(_READING.match(record[j]) for j in filled if j in numeric)
     is_blank_above_numbers = not any(record[j] for j in numeric)
     return not is_measured if words else new_labels > 0 and is_blank_above_numbers
 

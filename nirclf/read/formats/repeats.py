@@ -13,6 +13,7 @@ from nirclf.support.scratch import scratch_file
 _SEARCHED_BYTES = 1 << 20  # of the file at a time
 _SOUGHT_BYTES = 200  # of the header: enough to tell it from data
 _FEWEST_NUMBERS = 8  # a sample could equal a shorter header that is all numbers
+_BLANK = b" \t\r\n,;|"  # all that an empty row holds
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
@@ -21,15 +22,19 @@ def without_repeated_header(path: Path, layout: Layout) -> Iterator[Path]:
     """The file itself; or a copy with blank lines wherever the lines above the data recur."""
     with path.open("rb") as stream:
         above = [_bare(line) for line in islice(stream, layout.skipped)]
-    if not _is_telling(layout) or not _recurs(path, max(above, key=len), above):
+    if not _is_telling(layout) or not _may_recur(path, above):
         yield path
         return
     repeats = set(above)
+    blanked = 0
     with scratch_file() as copy:
         with path.open("rb") as old, copy.open("wb") as new:
             new.writelines(islice(old, layout.skipped))
-            new.writelines(b"\n" if _bare(line) in repeats else line for line in old)
-        yield copy
+            for line in old:
+                is_repeat = _bare(line) in repeats and bool(line.strip(_BLANK))
+                blanked += is_repeat
+                new.write(b"\n" if is_repeat else line)
+        yield copy if blanked else path
 
 
 def _bare(line: bytes) -> bytes:
@@ -43,7 +48,10 @@ def _is_telling(layout: Layout) -> bool:
     return layout.width >= _FEWEST_NUMBERS or not all(map(is_number, filter(None, layout.names)))
 
 
-def _recurs(path: Path, line: bytes, above: list[bytes]) -> bool:
-    sought = line[:_SOUGHT_BYTES]
-    seen = sum(block.count(sought) for block in blocks(path, _SEARCHED_BYTES))
-    return seen > sum(other.count(sought) for other in above)
+def _may_recur(path: Path, above: list[bytes]) -> bool:
+    """A quick search for the header, which is the longest line above the data or the last."""
+    for sought in {max(above, key=len)[:_SOUGHT_BYTES], above[-1][:_SOUGHT_BYTES]}:
+        seen = sum(block.count(sought) for block in blocks(path, _SEARCHED_BYTES))
+        if seen > sum(line.count(sought) for line in above):
+            return True
+    return False

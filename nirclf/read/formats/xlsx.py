@@ -46,6 +46,8 @@ def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
 
 def _check_formulas(source: str, markup: bytes) -> None:
     """Refuse a formula that was never calculated, which would pass for an empty cell."""
+    if b"<f" not in markup:
+        return
     for formula in _UNCACHED.finditer(markup):
         cell = markup[markup.rfind(b"<c ", 0, formula.start()) : formula.start()]
         if b't="str"' not in cell:  # else its result is the empty text
