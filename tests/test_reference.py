@@ -79,9 +79,10 @@ def test_cancer(cli, shared, key, options):
     assert metrics["accuracy_ci"] == pytest.approx(
         [test["caret"]["AccuracyLower"], test["caret"]["AccuracyUpper"]]
     )
-    assert [metrics["auc"], *metrics["auc_ci"]] == pytest.approx(
-        [test["auc"], *test["auc_delong_ci"]]
-    )
+    assert metrics["auc"] == pytest.approx(test["auc"])
+    # So near to 1, pROC's plain DeLong interval reaches too little below the estimate.
+    assert 0.85 < metrics["auc_ci"][0] < test["auc_delong_ci"][0]
+    assert metrics["auc"] < metrics["auc_ci"][1] <= 1
     if key == "unpenalised":
         for name in ("standard_errors", "deviance", "aic"):
             assert run["model"][name] == pytest.approx(expected[name], rel=1e-4)

@@ -84,10 +84,15 @@ def test_agrees_with_scikit_learn(classes):
 
 
 def test_regression_metrics():
-    card = Scorecard(Outcome(np.array([1.0, 2, 3]), np.array([2.0, 2, 5]), np.empty((0, 3))))
-    rmse = (5 / 3) ** 0.5
-    assert card.metrics == pytest.approx(
-        {"rmse": rmse, "mae": 1, "r2": -1.5, "bias": 1, "rpd": 1 / rmse}
+    truth, said = np.array([1.0, 2, 3]), np.array([2.0, 2, 5])
+    metrics = dict(Scorecard(Outcome(truth, said, np.empty((0, 3)))).metrics)
+    rmse, line = (5 / 3) ** 0.5, stats.linregress(said, truth)
+    low, high = metrics.pop("rmse_ci")
+    assert low < rmse < high
+    assert metrics == pytest.approx(
+        {"rmse": rmse, "mae": 1, "r2": -1.5, "bias": 1, "rpd": 1 / rmse, "sep": 1}
+        | {"slope": line.slope, "intercept": line.intercept}
+        | {"bias_p": stats.ttest_rel(said, truth).pvalue}
     )
 
 
@@ -96,7 +101,8 @@ def test_an_undefined_figure_is_shown_as_such_and_fails_a_gate(cli):
     assert cli.run(*command)["test"]["metrics"]["precision"] is None
     assert "undefined" in cli.ok("evaluate", *command)
     done = cli("evaluate", *command, "--require", "precision>=0", "--require", "error<=1")
-    assert (done.status, done.err) == (1, "FAILED: precision>=0; for l1 it is undefined.\n")
+    assert (done.status, done.err.count("FAILED")) == (1, 1)
+    assert "FAILED: precision>=0; for l1 it is undefined, with " in done.err
 
 
 def test_gates_judge_every_run_and_the_whole_interval(cli):
@@ -118,7 +124,6 @@ MERITS = {
     "fbeta:2": lambda y, said: sk.fbeta_score(y, said, beta=2),
     "balanced": lambda y, said: said[y].mean() * (1 - said[~y].mean()),
     "cost:1:5": lambda y, said: -(said & ~y).sum() - 5 * (~said & y).sum(),
-    "recall:0.8": lambda y, said: -said.sum() if said[y].mean() >= 0.8 else -np.inf,
 }
 
 

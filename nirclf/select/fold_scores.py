@@ -8,11 +8,12 @@ import numpy as np
 from nirclf.errors import InputError
 from nirclf.select.curve import Curve
 from nirclf.support.arrays import Floats
+from nirclf.support.samples import Samples
 from nirclf.validate.folds import Fold
 from nirclf.validate.measures import MSE, Measure
 from nirclf.validate.splits import Split, partitions
 
-_FEWEST_ROWS_A_FOLD = 3  # with fewer, cv.glmnet takes the spread over rows rather than folds
+_FEWEST_SAMPLES_A_FOLD = 3  # with fewer, cv.glmnet takes the spread over them, not over folds
 
 
 class FoldScore(NamedTuple):
@@ -20,9 +21,10 @@ class FoldScore(NamedTuple):
 
     train: Floats
     validation: Floats
-    mean_square: Floats  # of the held-out rows' losses
+    mean_square: Floats  # of the held-out samples' losses
     kkt: Floats
     weight: float  # of the held-out rows
+    samples: int  # held out
     overlap: float  # held-out rows for each training row
     kept: Any
 
@@ -31,20 +33,25 @@ def score_fold(measure: Measure, keep: Callable[[Fold], Any] | None, fold: Fold)
     """Reduce a split's fit to its figures, and to whatever `keep` takes from it."""
     data = fold.data
     weights = np.ones(len(data)) if data.weights is None else data.weights
-    figures = _mean_losses if measure.by_row else _set_figures
-    train, validation, mean_square = figures(measure, fold, weights)
+    groups = None if data.groups is None else data.groups[fold.held_out]
+    samples = Samples.of(groups, len(fold.held_out))
+    if measure.by_row:
+        train, validation, mean_square = _mean_losses(measure, fold, weights, samples)
+    else:
+        train, validation, mean_square = _set_figures(measure, fold, weights)
     return FoldScore(
         train=train,
         validation=validation,
         mean_square=mean_square,
         kkt=fold.path.kkt,
         weight=weights[fold.held_out].sum(),
+        samples=len(samples),
         overlap=len(fold.held_out) / len(fold.fit.rows),
         kept=keep(fold) if keep else None,
     )
 
 
-def _mean_losses(measure: Measure, fold: Fold, weights: Floats) -> Floats:
+def _mean_losses(measure: Measure, fold: Fold, weights: Floats, samples: Samples) -> Floats:
     assert measure.by_row is not None
     data, link, held_out = fold.data, fold.fit.spec.link, fold.held_out
     by_side = np.zeros((2, len(data)))
@@ -53,12 +60,21 @@ def _mean_losses(measure: Measure, fold: Fold, weights: Floats) -> Floats:
     of_held_out = by_side[1, held_out]
     if measure == MSE and fold.path.training_mse is not None:
         losses = measure.by_row(link, fold.held_out_scores(), data.y[held_out])
-        return np.vstack([fold.path.training_mse, losses @ of_held_out, losses**2 @ of_held_out])
+        mean_square = _mean_square(losses, of_held_out, samples)
+        return np.vstack([fold.path.training_mse, losses @ of_held_out, mean_square])
     parts = []
     for scores in fold.all_scores():
         losses = measure.by_row(link, scores, data.y)
-        parts.append(np.vstack([by_side @ losses.T, losses[:, held_out] ** 2 @ of_held_out]))
+        mean_square = _mean_square(losses[:, held_out], of_held_out, samples)
+        parts.append(np.vstack([by_side @ losses.T, mean_square]))
     return np.hstack(parts)
+
+
+def _mean_square(losses: Floats, weights: Floats, samples: Samples) -> Floats:
+    """For each model, the weighted mean over the samples of their mean loss, squared."""
+    if not samples.has_replicates:
+        return losses**2 @ weights
+    return samples.totals(losses * weights) ** 2 @ (1 / samples.totals(weights))
 
 
 def _set_figures(measure: Measure, fold: Fold, weights: Floats) -> Floats:
@@ -85,7 +101,7 @@ def summarise(
     if repeats := partitions(splits, rows):
         weights = [one.weight for one in usable]
         by_repeat = [scores[part] for part in repeats if any(map(_is_usable, scores[part]))]
-        se = np.mean([_error_of_folds(folds, rows, measure) for folds in by_repeat], axis=0)
+        se = np.mean([_error_of_folds(folds, measure) for folds in by_repeat], axis=0)
     else:
         weights = [1.0] * len(usable)
         se = _error_of_random_splits(usable, float(np.mean([one.overlap for one in scores])))
@@ -103,14 +119,15 @@ def _is_usable(score: FoldScore) -> bool:
     return not np.isnan(score.train[0] + score.validation[0])
 
 
-def _error_of_folds(folds: list[FoldScore], rows: int, measure: Measure) -> Floats:
-    """cv.glmnet's standard error."""
+def _error_of_folds(folds: list[FoldScore], measure: Measure) -> Floats:
+    """cv.glmnet's standard error, with samples in place of rows."""
     usable = [one for one in folds if _is_usable(one)]
     weights = [one.weight for one in usable]
     validation = np.array([one.validation for one in usable])
     mean = np.average(validation, axis=0, weights=weights)
-    if measure.by_row and rows < _FEWEST_ROWS_A_FOLD * len(folds):
-        units, spreads = rows, np.array([one.mean_square for one in usable]) - mean**2
+    samples = sum(one.samples for one in folds)
+    if measure.by_row and samples < _FEWEST_SAMPLES_A_FOLD * len(folds):
+        units, spreads = samples, np.array([one.mean_square for one in usable]) - mean**2
     else:
         units, spreads = len(usable), (validation - mean) ** 2
     variance = np.average(spreads, axis=0, weights=weights).clip(0)

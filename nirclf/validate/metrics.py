@@ -4,58 +4,28 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
+from nirclf.support.arrays import Floats
+from nirclf.validate.intervals import Interval, accuracy_share, auc_interval, rmse_interval
 from nirclf.validate.outcome import Outcome, ratio
+from nirclf.validate.significance import symmetry_test, t_test
 
-Interval = tuple[float, float]
-
-# What lies beyond each end of a 95% interval.
-_TAIL = 0.025
 # Keeps the log-loss finite when a model is certain and wrong.
 _SMALLEST_PROBABILITY = 1e-15
 
-
-def exact_interval(hits: int, trials: int) -> Interval:
-    """Clopper and Pearson's, at 95%."""
-    low = special.betaincinv(hits, trials - hits + 1, _TAIL) if hits else 0.0
-    high = special.betaincinv(hits + 1, trials - hits, 1 - _TAIL) if hits < trials else 1.0
-    return float(low), float(high)
+_NEGATIVE = (0,)
+_POSITIVE = (1,)
+_BOTH = (0, 1)
 
 
 def _beats_commonest(outcome: Outcome) -> float:
-    """The one-sided binomial test against always naming the commonest class."""
-    correct = int(outcome.matrix.trace())
-    return float(special.bdtrc(correct - 1, len(outcome.truth), outcome.commonest))
+    """The one-sided test against always naming the commonest class."""
+    return accuracy_share(outcome).p_above(outcome.commonest)
 
 
 def _kappa(outcome: Outcome) -> float:
     chance = outcome.by_class["prevalence"] @ outcome.by_class["detection_prevalence"]
     return float(ratio(outcome.accuracy - chance, 1 - chance))
-
-
-def _symmetry(outcome: Outcome) -> float:
-    """McNemar's test with continuity correction; for several classes, Bowker's."""
-    above = np.triu_indices(len(outcome.matrix), 1)
-    one_way, other_way = outcome.matrix[above], outcome.matrix.T[above]
-    gaps = np.abs(one_way - other_way)
-    if len(gaps) == 1:
-        gaps = np.maximum(gaps - 1, 0)
-    return float(special.chdtrc(len(gaps), ratio(gaps**2, one_way + other_way).sum()))
-
-
-def _delong(outcome: Outcome) -> Interval:
-    """DeLong's interval for the AUC of two classes."""
-    probability = outcome.probabilities[-1]
-    events, others = (np.sort(probability[outcome.truth == label]) for label in (1, 0))
-    if len(outcome.probabilities) > 2 or min(len(events), len(others)) < 2:
-        return np.nan, np.nan
-    variance = 0.0
-    for own, rest in ((events, others), (others, events)):
-        placements = np.searchsorted(rest, own, "left") + np.searchsorted(rest, own, "right")
-        variance += np.var(placements / (2 * len(rest)), ddof=1) / len(own)
-    area, margin = outcome.of_class("auc"), special.ndtri(1 - _TAIL) * np.sqrt(variance)
-    return max(0.0, float(area - margin)), min(1.0, float(area + margin))
 
 
 def _balanced_accuracy(outcome: Outcome) -> float:
@@ -73,54 +43,92 @@ def _brier(outcome: Outcome) -> float:
     return float(squares[1].mean() if len(squares) == 2 else squares.sum(axis=0).mean())
 
 
-def _spread(outcome: Outcome) -> float:
-    return float(outcome.truth.std(ddof=1)) if len(outcome.truth) > 1 else np.nan
+def _spread(outcome: Outcome, values: Floats) -> float:
+    """The sd. That of one sample's scans would say nothing about other samples."""
+    if len(outcome.samples) < 2:
+        return np.nan
+    return float(values.std(ddof=1)) if np.ptp(values) else 0.0
+
+
+def _r2(outcome: Outcome) -> float:
+    if not _spread(outcome, outcome.truth) > 0:
+        return np.nan
+    return float(1 - ratio(outcome.rmse**2, outcome.truth.var()))
+
+
+def _rpd(outcome: Outcome) -> float:
+    return float(ratio(_spread(outcome, outcome.truth), outcome.rmse))
+
+
+def _slope(outcome: Outcome) -> float:
+    """Of the least-squares line of measured on predicted."""
+    if not _spread(outcome, outcome.predicted) > 0:
+        return np.nan
+    centred = outcome.predicted - outcome.predicted.mean()
+    return float(ratio(centred @ (outcome.truth - outcome.truth.mean()), centred @ centred))
+
+
+def _intercept(outcome: Outcome) -> float:
+    return float(outcome.truth.mean() - _slope(outcome) * outcome.predicted.mean())
 
 
 class Metric(NamedTuple):
-    """A figure's name in reports, and how it is computed."""
+    """A figure's name in reports, how it is computed, and what a gate on it must know."""
 
     label: str
     compute: Callable[[Outcome], float | Interval]
     most: float = 1.0  # a gate that asks for more is a mistake
+    rests_on: tuple[int, ...] = ()  # which of two classes need test rows; if any, all of several do
+    is_by_class: bool = False  # it is the positive class's, or a mean over several classes
+    is_offset: bool = False  # it is best at zero, and as bad below as above
 
 
-def _of_class(label: str, name: str) -> Metric:
-    return Metric(label, lambda outcome: outcome.of_class(name))
+def _of_class(label: str, name: str, rests_on: tuple[int, ...]) -> Metric:
+    return Metric(
+        label, lambda outcome: outcome.of_class(name), rests_on=rests_on, is_by_class=True
+    )
 
 
 CLASS_METRICS = {
     "error": Metric("Error rate", lambda outcome: float(np.mean(outcome.errors != 0))),
     "accuracy": Metric("Accuracy", lambda outcome: outcome.accuracy),
     "accuracy_ci": Metric(
-        "Accuracy, 95% interval",
-        lambda outcome: exact_interval(int(outcome.matrix.trace()), len(outcome.truth)),
+        "Accuracy, 95% interval", lambda outcome: accuracy_share(outcome).interval()
     ),
     "no_information_rate": Metric("No-information rate", lambda outcome: outcome.commonest),
-    "accuracy_p": Metric("p (accuracy above that rate)", _beats_commonest),
-    "kappa": Metric("Kappa", _kappa),
-    "mcnemar_p": Metric("p (errors symmetric, McNemar)", _symmetry),
-    "sensitivity": _of_class("Sensitivity", "recall"),
-    "recall": _of_class("Recall", "recall"),
-    "specificity": _of_class("Specificity", "specificity"),
-    "precision": _of_class("Precision", "precision"),
-    "npv": _of_class("Negative predictive value", "npv"),
-    "f1": _of_class("F1", "f1"),
-    "prevalence": _of_class("Prevalence", "prevalence"),
-    "detection_rate": _of_class("Detection rate", "detection_rate"),
-    "detection_prevalence": _of_class("Detection prevalence", "detection_prevalence"),
-    "balanced_accuracy": Metric("Balanced accuracy", _balanced_accuracy),
-    "auc": _of_class("AUC", "auc"),
-    "auc_ci": Metric("AUC, 95% interval", _delong),
+    "accuracy_p": Metric("p (accuracy above that rate)", _beats_commonest, rests_on=_BOTH),
+    "kappa": Metric("Kappa", _kappa, rests_on=_BOTH),
+    "mcnemar_p": Metric("p (errors symmetric, McNemar)", symmetry_test, rests_on=_BOTH),
+    "sensitivity": _of_class("Sensitivity", "recall", _POSITIVE),
+    "recall": _of_class("Recall", "recall", _POSITIVE),
+    "specificity": _of_class("Specificity", "specificity", _NEGATIVE),
+    "precision": _of_class("Precision", "precision", _BOTH),
+    "npv": _of_class("Negative predictive value", "npv", _BOTH),
+    "f1": _of_class("F1", "f1", _BOTH),
+    "prevalence": _of_class("Prevalence", "prevalence", _POSITIVE),
+    "detection_rate": _of_class("Detection rate", "detection_rate", _POSITIVE),
+    "detection_prevalence": _of_class("Detection prevalence", "detection_prevalence", _POSITIVE),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy", _balanced_accuracy, rests_on=_BOTH, is_by_class=True
+    ),
+    "auc": _of_class("AUC", "auc", _BOTH),
+    "auc_ci": Metric("AUC, 95% interval", auc_interval, rests_on=_BOTH, is_by_class=True),
     "log_loss": Metric("Log-loss", _log_loss, most=np.inf),
     "brier": Metric("Brier score", _brier, most=2.0),
 }
 NUMBER_METRICS = {
     "rmse": Metric("RMSE", lambda outcome: outcome.rmse, most=np.inf),
+    "rmse_ci": Metric("RMSE, 95% interval", rmse_interval, most=np.inf),
     "mae": Metric("MAE", lambda outcome: float(np.abs(outcome.errors).mean()), most=np.inf),
-    "r2": Metric("R2", lambda outcome: float(1 - ratio(outcome.rmse**2, outcome.truth.var()))),
-    "bias": Metric("Bias", lambda outcome: float(outcome.errors.mean()), most=np.inf),
-    "rpd": Metric("RPD", lambda outcome: float(ratio(_spread(outcome), outcome.rmse)), most=np.inf),
+    "r2": Metric("R2", _r2),
+    "sep": Metric("SEP", lambda outcome: _spread(outcome, outcome.errors), most=np.inf),
+    "bias": Metric(
+        "Bias", lambda outcome: float(outcome.errors.mean()), most=np.inf, is_offset=True
+    ),
+    "bias_p": Metric("p (no bias)", lambda outcome: t_test(outcome.errors, outcome.samples)),
+    "slope": Metric("Slope", _slope, most=np.inf),
+    "intercept": Metric("Intercept", _intercept, most=np.inf, is_offset=True),
+    "rpd": Metric("RPD", _rpd, most=np.inf),
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nirclf.support.arrays import Floats, Indices
+from nirclf.support.samples import Samples
 from nirclf.validate.measures import area_under_roc
 
 
@@ -23,6 +24,11 @@ class Outcome:
     predicted: Floats
     probabilities: Floats  # (classes, rows); no classes for a measured target
     groups: Indices | None = None  # rows with the same number are one sample
+
+    @cached_property
+    def samples(self) -> Samples:
+        """The independent units, on which every interval and test rests."""
+        return Samples.of(self.groups, len(self.truth))
 
     @cached_property
     def matrix(self) -> Indices:

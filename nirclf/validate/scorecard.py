@@ -1,19 +1,15 @@
-"""A model's test figures, the gates on them, and whether two models differ."""
+"""A model's test figures, and whether two models differ."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from nirclf.errors import InputError
-from nirclf.support.arrays import Floats
-from nirclf.support.phrases import quote, suggestion
-from nirclf.support.values import COMPARISONS, Gate
-from nirclf.validate.metrics import Interval, metrics_for
+from nirclf.validate.intervals import Interval
+from nirclf.validate.metrics import metrics_for
 from nirclf.validate.outcome import Outcome
+from nirclf.validate.significance import sign_test, t_test
 from nirclf.validate.thresholds import Sweep
 
 # Tenths of probability, as calibration is customarily shown.
@@ -79,38 +75,6 @@ class Scorecard:
         ]
 
 
-class Verdict(NamedTuple):
-    """Whether a run passed a gate."""
-
-    run: str
-    gate: Gate
-    value: float  # of an interval, the end that is worse for the gate
-    passed: bool
-
-
-def check_gates(gates: Sequence[Gate], classes: int) -> None:
-    """Refuse a gate on an unknown metric, or with a bound that the metric cannot reach."""
-    known = metrics_for(classes)
-    for gate in gates:
-        if gate.metric not in known:
-            hint = suggestion(gate.metric, known)
-            if not hint:
-                hint = f" It has {', '.join(known)}."
-            raise InputError(f"--require: this model has no metric {quote(gate.metric)}.{hint}")
-        if gate.bound > known[gate.metric].most:
-            raise InputError(
-                f"--require {gate}: it is never above {known[gate.metric].most:g}. For a "
-                "percentage, add %."
-            )
-
-
-def judge(run: str, scorecard: Scorecard, gate: Gate) -> Verdict:
-    """Hold a run's scorecard to a gate. An undefined figure fails."""
-    ends = np.atleast_1d(scorecard.metrics[gate.metric])
-    value = float(ends[0] if gate.comparison.startswith(">") else ends[-1])
-    return Verdict(run, gate, value, bool(COMPARISONS[gate.comparison](value, gate.bound)))
-
-
 class Comparison(NamedTuple):
     """A paired test of two runs on the same rows."""
 
@@ -126,23 +90,9 @@ def compare(first: str, one: Outcome, second: str, other: Outcome) -> Comparison
     """McNemar's exact test of the rows that only one gets right; for numbers, a paired t-test."""
     if len(one.probabilities):
         gains = (one.errors == 0).astype(np.float64) - (other.errors == 0)
-        test, p_value = "McNemar", _sign_test
+        test, p = "McNemar", sign_test(gains, one.samples)
     else:
         gains = other.errors**2 - one.errors**2
-        test, p_value = "paired t", _t_test
+        test, p = "paired t", t_test(gains, one.samples) if np.ptp(gains) > 0 else 1.0
     wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
-    return Comparison(
-        first, second, test, first_better=wins, second_better=losses, p=p_value(gains)
-    )
-
-
-def _sign_test(gains: Floats) -> float:
-    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
-    return min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
-
-
-def _t_test(gains: Floats) -> float:
-    if not np.ptp(gains) > 0:
-        return 1.0
-    statistic = gains.mean() / gains.std(ddof=1) * np.sqrt(len(gains))
-    return 2 * float(special.stdtr(len(gains) - 1, -abs(statistic)))
+    return Comparison(first, second, test, first_better=wins, second_better=losses, p=p)

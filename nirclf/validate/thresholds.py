@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirclf.errors import InputError
 from nirclf.support.arrays import ROUNDING, Floats
 from nirclf.support.values import Rule
 
@@ -54,9 +53,7 @@ class Sweep:
         return np.divide(self.tp, called, out=np.full(len(called), np.nan), where=called > 0)
 
     def tune(self, rule: Rule) -> float:
-        """The rule's best threshold; of equals, the nearest to one half."""
-        if not self.is_defined:
-            raise InputError(f"--threshold {rule} needs both classes among the validation rows.")
+        """The best threshold by any rule but recall; of equals, the nearest to one half."""
         return _RULES[rule.name](self, *rule.numbers)
 
 
@@ -76,11 +73,6 @@ def _f_score(sweep: Sweep, beta: float = 1.0) -> float:
     return _best(sweep, hits / (hits + beta**2 * sweep.missed + sweep.fp))
 
 
-def _reaching_recall(sweep: Sweep, wanted: float) -> float:
-    """The highest threshold that reaches the recall."""
-    return float(sweep.thresholds[np.argmax(sweep.recall >= wanted - ROUNDING)])
-
-
 def _cheapest(sweep: Sweep, false_alarm_cost: float, miss_cost: float) -> float:
     """The least total cost."""
     return _best(sweep, -(false_alarm_cost * sweep.fp + miss_cost * sweep.missed))
@@ -90,6 +82,5 @@ _RULES: dict[str, Callable[..., float]] = {
     "balanced": _balanced,
     "f1": _f_score,
     "fbeta": _f_score,
-    "recall": _reaching_recall,
     "cost": _cheapest,
 }

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nirclf.errors import CertificationError
+from nirclf.learners.glm.clustered import jackknife_variances, sample_scores
 from nirclf.learners.glm.existence import check_rank, check_separation
 from nirclf.learners.glm.families import Likelihood
 from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.path import StandardizedProblem
 from nirclf.support.arrays import Floats, Indices
+from nirclf.support.samples import Samples
 
 _SINGULAR = 1e-15  # of the information's largest eigenvalue; a smaller one is rounding
 _FALSE_ALARM = 0.001  # the chance of calling any linear feature curved
@@ -27,7 +29,7 @@ class Inference:
 
     estimates: Floats
     standard_errors: Floats
-    statistics: Floats  # z, or t for a gaussian model
+    statistics: Floats  # z, or t for a gaussian model; with groups, always tested as t
     p_values: Floats
     deviance: float
     null_deviance: float
@@ -56,12 +58,19 @@ def fit_unpenalised(problem: StandardizedProblem, names: Sequence[str]) -> Lambd
 
 
 def infer(
-    problem: StandardizedProblem, path: LambdaPath, names: Sequence[str], weights: Floats | None
+    problem: StandardizedProblem,
+    path: LambdaPath,
+    names: Sequence[str],
+    weights: Floats | None,
+    groups: Indices | None = None,
 ) -> Inference:
     """Standard errors and tests for what `fit_unpenalised` gave.
 
     `weights` are those of all rows of x. Whole ones count as repeated rows; others are relative.
+    `groups`, also of all rows, make the standard errors and tests cluster-robust.
     """
+    from scipy import special
+
     family, z = problem.family, problem.problem.z
     total = _count_cases(problem.rows, weights)
     counts = total * problem.problem.weights
@@ -73,20 +82,38 @@ def infer(
 
     information = _information(z, z, likelihood.curvature)
     covariance = np.linalg.pinv(information, rtol=_SINGULAR, hermitian=True).astype(np.float64)
+    contrasts = _to_input_scale(problem, len(covariance))
+    variances = likelihood.dispersion * np.einsum("ij,ij->i", contrasts @ covariance, contrasts)
+    samples = Samples.of(None if groups is None else groups[problem.rows], len(problem.rows))
+    if samples.has_replicates:
+        clustered = jackknife_variances(
+            z=z,
+            scores=sample_scores(z, counts * likelihood.residuals, samples),
+            curvature=likelihood.curvature,
+            covariance=covariance,
+            contrasts=contrasts,
+            samples=samples,
+        )
+        # A few samples can agree by chance, but replicates are never worth more than new rows.
+        variances = np.maximum(variances, clustered)
     errors = np.full(estimates.shape, np.nan)
-    errors[identified] = _standard_errors(problem, covariance, likelihood.dispersion)
+    errors[identified] = np.sqrt(variances).reshape(-1, estimates.shape[1])
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = estimates / errors
+    if samples.has_replicates:
+        p_values = 2 * special.stdtr(samples.degrees_of_freedom, -abs(statistics))
+    else:
+        p_values = family.p_values(statistics, total - parameters)
     return Inference(
         estimates=estimates,
         standard_errors=errors,
         statistics=statistics,
-        p_values=family.p_values(statistics, total - parameters),
+        p_values=p_values,
         deviance=likelihood.deviance,
         null_deviance=likelihood.null_deviance,
         aic=likelihood.aic,
         residual_df=total - parameters,
-        curved=[names[j] for j in _curved_columns(z, counts, likelihood, covariance)],
+        curved=[names[j] for j in _curved_columns(z, counts, likelihood, covariance, samples)],
     )
 
 
@@ -107,18 +134,15 @@ def _information(left: Floats, right: Floats, curvature: Floats) -> Floats:
     return np.block([[(left * weight) @ right.T for weight in row] for row in curvature])
 
 
-def _standard_errors(problem: StandardizedProblem, covariance: Floats, dispersion: float) -> Floats:
+def _to_input_scale(problem: StandardizedProblem, parameters: int) -> Floats:
     """From the standardised columns, intercept last, to the input's, intercept first."""
     unscale = np.vstack([-problem.centres / problem.scales, np.diag(1 / problem.scales)[:-1]])
     unscale[0, -1] = 1.0
-    outputs = len(covariance) // len(unscale)
-    unscale = np.kron(np.eye(outputs), unscale)
-    variances = dispersion * np.einsum("ij,ij->i", unscale @ covariance, unscale)
-    return np.sqrt(variances).reshape(outputs, -1)
+    return np.kron(np.eye(parameters // len(unscale)), unscale).astype(np.float64)
 
 
 def _curved_columns(
-    z: Floats, counts: Floats, likelihood: Likelihood, covariance: Floats
+    z: Floats, counts: Floats, likelihood: Likelihood, covariance: Floats, samples: Samples
 ) -> list[int]:
     """The columns where a score test finds a bend, with Bonferroni's correction."""
     from scipy import special
@@ -127,6 +151,7 @@ def _curved_columns(
         return []
     columns = z[:-1]
     residuals = counts * likelihood.residuals
+    of_model = sample_scores(z, residuals, samples) if samples.has_replicates else None
     curved = []
     for j, column in enumerate(columns):
         if len(np.unique(column[:_DISTINCT_ROWS])) < _MIN_DISTINCT:
@@ -138,6 +163,10 @@ def _curved_columns(
         kept = values > _MIN_NEW_INFORMATION * own.trace()
         score = vectors[:, kept].T @ (residuals @ hinges.T).ravel()
         statistic = (score**2 / values[kept]).sum() / likelihood.dispersion
+        if of_model is not None and kept.any():
+            by_sample = sample_scores(hinges, residuals, samples) - cross @ covariance @ of_model
+            by_sample = vectors[:, kept].T @ by_sample
+            statistic = min(statistic, score @ np.linalg.pinv(by_sample @ by_sample.T) @ score)
         if kept.any() and special.chdtrc(kept.sum(), statistic) < _FALSE_ALARM / len(columns):
             curved.append(j)
     return curved

@@ -8,9 +8,10 @@ import numpy as np
 from nirclf.report.screens.blocks import Block, Line, Sheet
 from nirclf.report.tables.scores import ScoreTables
 from nirclf.report.text import figure, percent
-from nirclf.support.phrases import count, quote
+from nirclf.support.phrases import count, listing, quote
+from nirclf.validate.gates import Verdict
 from nirclf.validate.metrics import metrics_for
-from nirclf.validate.scorecard import Comparison, Scorecard, Verdict
+from nirclf.validate.scorecard import Comparison, Scorecard
 
 _CLEARLY = 0.05  # the p-value below which a difference is called real
 _RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
@@ -18,8 +19,14 @@ _RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
 
 def verdict_text(verdict: Verdict) -> str:
     """A gate's result."""
-    outcome = "Passed" if verdict.passed else "FAILED"
-    return f"{outcome}: {verdict.gate}; for {verdict.run} it is {figure(verdict.value, 6)}."
+    opening = f"{'Passed' if verdict.passed else 'FAILED'}: {verdict.gate}; for {verdict.run}"
+    if verdict.untested:
+        absent = listing(verdict.untested)
+        return f"{opening} it cannot be judged {verdict.subject}: no test rows of {absent}."
+    text = f"{opening} it is {figure(verdict.value, 6)}"
+    if verdict.is_by_size:
+        return f"{text}, judged by its size."
+    return f"{text}, {verdict.subject}." if verdict.subject else f"{text}."
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -27,7 +34,7 @@ def comparison_text(comparison: Comparison) -> str:
     first, second, test, wins, losses, p = comparison
     verdict = "really differ" if p < _CLEARLY else "do not clearly differ"
     return (
-        f"The test errors of {first} and {second} {verdict} ({test} p = {p:.2g}): "
+        f"The test errors of {first} and {second} {verdict} ({test} p = {figure(p, 2)}): "
         f"{first} does better on {count(wins, 'row')}, {second} on {losses:,}."
     )
 
@@ -36,16 +43,37 @@ def headline(scorecard: Scorecard, kind: str = "Test") -> str:
     """The one figure that a reader should take away."""
     outcome, rows = scorecard.outcome, len(scorecard.outcome.truth)
     metrics: dict[str, Any] = scorecard.metrics
+    samples = count(len(outcome.samples), "sample")
     if not len(outcome.probabilities):
+        basis = count(rows, "row")
+        if outcome.samples.has_replicates:
+            basis += f" of {samples}"
         return (
-            f"{kind} RMSE {figure(metrics['rmse'], 6)} and R2 {figure(metrics['r2'])}, on "
-            f"{count(rows, 'row')}."
+            f"{kind} RMSEP {_with_interval(metrics, 'rmse', 4)} and R2 {figure(metrics['r2'])}, "
+            f"on {basis}."
         )
     low, high = metrics["accuracy_ci"]
+    interval = f"95% interval {percent(1 - high)} to {percent(1 - low)}"
+    if outcome.samples.has_replicates:
+        interval += f", from {samples}"
     return (
         f"{kind} error {percent(metrics['error'])}: {rows - outcome.matrix.trace():,} of {rows:,} "
-        f"wrong (95% interval {percent(1 - high)} to {percent(1 - low)})."
+        f"wrong ({interval})."
     )
+
+
+def _with_interval(metrics: dict[str, Any], name: str, digits: int) -> str:
+    value, interval = figure(metrics[name], digits), metrics[f"{name}_ci"]
+    return value if np.isnan(interval).any() else f"{value} (95% interval {figure(interval, 3)})"
+
+
+def _amount_lines(metrics: dict[str, Any]) -> Iterator[Line]:
+    shown = {name: figure(value) for name, value in metrics.items()}
+    bias, p = f"bias {shown['bias']}", metrics["bias_p"]
+    if not np.isnan(p):
+        bias += f" ({'clearly' if p < _CLEARLY else 'not clearly'} other than 0, p = {p:.2g})"
+    yield Line(f"SEP {shown['sep']}, {bias}, MAE {shown['mae']}, RPD {shown['rpd']}.")
+    yield Line(f"Measured on predicted: slope {shown['slope']}, intercept {shown['intercept']}.")
 
 
 def scorecard_blocks(tables: ScoreTables, details: bool) -> Iterator[Block]:
@@ -53,9 +81,7 @@ def scorecard_blocks(tables: ScoreTables, details: bool) -> Iterator[Block]:
     metrics: dict[str, Any] = tables.scorecard.metrics
     yield Line(headline(tables.scorecard), "headline")
     if not tables.labels:
-        known = metrics_for(0)
-        others = [f"{known[name].label} {figure(metrics[name])}" for name in ("mae", "bias", "rpd")]
-        yield Line(", ".join(others) + ".")
+        yield from _amount_lines(metrics)
         return
     commonest = tables.labels[int(tables.classes["rows"].argmax())]
     doubt = "" if metrics["accuracy_p"] < _CLEARLY else ", which this model does not clearly beat"
@@ -63,9 +89,7 @@ def scorecard_blocks(tables: ScoreTables, details: bool) -> Iterator[Block]:
         f"Always answering {quote(commonest)} gets {percent(1 - metrics['no_information_rate'])} "
         f"wrong{doubt}."
     )
-    area = f"AUC {figure(metrics['auc'], 3)}"
-    if not np.isnan(metrics["auc_ci"]).any():
-        area += f" (95% interval {figure(metrics['auc_ci'], 3)})"
+    area = f"AUC {_with_interval(metrics, 'auc', 3)}"
     yield Line(
         f"{area}, kappa {figure(metrics['kappa'], 3)}, Brier score {figure(metrics['brier'], 3)}."
     )

@@ -1,0 +1,78 @@
+"""The gates of `--require`, which pass only on evidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nirclf.errors import InputError
+from nirclf.support.phrases import quote, suggestion
+from nirclf.support.values import COMPARISONS, Gate
+from nirclf.validate.metrics import Metric, metrics_for
+from nirclf.validate.scorecard import Scorecard
+
+
+class Verdict(NamedTuple):
+    """Whether a run passed a gate."""
+
+    run: str
+    gate: Gate
+    value: float  # of an interval, the end that is worse for the gate
+    passed: bool
+    subject: str = ""  # in words, the class or classes that the figure belongs to
+    untested: tuple[str, ...] = ()  # the classes that it rests on, but that have no test rows
+    is_by_size: bool = False  # the figure's sign was ignored
+
+
+def check_gates(gates: Sequence[Gate], classes: int) -> None:
+    """Refuse a gate on an unknown metric, or with a bound that the metric cannot reach."""
+    known = metrics_for(classes)
+    for gate in gates:
+        if gate.metric not in known:
+            hint = suggestion(gate.metric, known)
+            if not hint:
+                hint = f" It has {', '.join(known)}."
+            raise InputError(f"--require: this model has no metric {quote(gate.metric)}.{hint}")
+        if gate.bound > known[gate.metric].most:
+            raise InputError(
+                f"--require {gate}: it is never above {known[gate.metric].most:g}. For a "
+                "percentage, add %."
+            )
+
+
+def judge(run: str, scorecard: Scorecard, gate: Gate, classes: Sequence[str]) -> Verdict:
+    """Hold a run's scorecard to a gate. An undefined figure fails, as does an untested class."""
+    metric, holds = metrics_for(len(classes))[gate.metric], COMPARISONS[gate.comparison]
+    ends = np.atleast_1d(scorecard.metrics[gate.metric])
+    value = float(ends[0] if gate.comparison.startswith(">") else ends[-1])
+    untested = tuple(
+        classes[code]
+        for code in _classes_needed(metric, len(classes))
+        if not scorecard.outcome.matrix[code].any()
+    )
+    # 'bias<=0.5' and 'bias>=-0.5' each set a tolerance; 'bias>=0' asks for a direction.
+    is_by_size = metric.is_offset and gate.bound != 0 and holds(0.0, gate.bound)
+    judged = float(np.copysign(value, gate.bound)) if is_by_size else value
+    return Verdict(
+        run=run,
+        gate=gate,
+        value=value,
+        passed=not untested and bool(holds(judged, gate.bound)),
+        subject=_subject(metric, classes),
+        untested=untested,
+        is_by_size=is_by_size,
+    )
+
+
+def _classes_needed(metric: Metric, classes: int) -> Sequence[int]:
+    return range(classes) if metric.rests_on and classes > 2 else metric.rests_on
+
+
+def _subject(metric: Metric, classes: Sequence[str]) -> str:
+    if not classes:
+        return ""
+    if not metric.is_by_class:
+        return "over all classes"
+    if len(classes) > 2:
+        return f"as a mean over the {len(classes)} classes"
+    return f"with {quote(classes[1])} as the positive class"
