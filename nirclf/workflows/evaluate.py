@@ -25,7 +25,7 @@ from nirclf.validate.scorecard import compare
 from nirclf.workflows.assembly import assemble
 from nirclf.workflows.records import Evaluation, Run, score_on
 from nirclf.workflows.study import Study, study_to_fit
-from nirclf.workflows.tuning import Tuning
+from nirclf.workflows.tuning import Threshold, Tuning
 from nirclf.workflows.vetting import check_test, vet
 
 _UNPENALISED_TOLERANCE = 1e-9  # with no lambda to be a share of, the KKT residual is absolute
@@ -58,8 +58,11 @@ def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
         for penalty in penalties:
             fit = prepare_fit(source, tuning.model_spec(penalty))
             fitted = _fit(tuning, shared, fit)
-            runs.append(_finish(study, tuning, shared, fit, fitted))
+            threshold = _threshold(tuning, shared, fit, fitted.member)
+            runs.append(_finish(study, tuning, fitted, threshold.value))
             notes += fitted.notes
+            if threshold.note and threshold.note not in notes:
+                notes.append(threshold.note)
             warnings += fitted.warnings
         best = _best(tuning, shared, runs)
     is_validated = any(run.selection for run in runs) or isinstance(spec.validation.threshold, Rule)
@@ -106,12 +109,14 @@ def _fit(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
     return fitted if options.solver == "auto" else _with_other_solver(tuning.spec, fit, fitted)
 
 
-def _finish(study: Study, tuning: Tuning, shared: Shared, fit: PreparedFit, fitted: _Fitted) -> Run:
-    member = fitted.member
-    threshold = tuning.threshold(
-        lambda: tuning.validation.held_out_responses(shared, fit.spec, member.tuning)
+def _threshold(tuning: Tuning, shared: Shared, fit: PreparedFit, member: Member) -> Threshold:
+    return tuning.threshold(
+        lambda: tuning.validation.held_out_responses(shared, fit.spec, member.tuning), [member]
     )
-    model = assemble(study, tuning.spec, [member], threshold)
+
+
+def _finish(study: Study, tuning: Tuning, fitted: _Fitted, threshold: float) -> Run:
+    model = assemble(study, tuning.spec, [fitted.member], threshold)
     return Run(
         model=model,
         selection=fitted.selection,
@@ -184,7 +189,7 @@ def _fit_unpenalised(fit: PreparedFit) -> _Fitted:
     member = Member.of(fit, path, 0, tuning=0.0)
     if fit.spec.balance != "none":
         return _Fitted(member, notes=["Balancing voids the standard errors, so none are given."])
-    inference = infer(problem, path, names, fit.design.weights)
+    inference = infer(problem, path, names, fit.design.weights, fit.source.data.groups)
     scale = "the log-odds" if fit.design.classes else "its effect"
     warnings = [
         f"{quote(name)} is clearly not linear in {scale}; try transforming it, or add its square."

@@ -8,8 +8,9 @@ from nirclf.data.dataset import Dataset
 from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
 from nirclf.options.specification import Specification
+from nirclf.validate.gates import Verdict, judge
 from nirclf.validate.outcome import Outcome
-from nirclf.validate.scorecard import Comparison, Scorecard, Verdict, judge
+from nirclf.validate.scorecard import Comparison, Scorecard
 
 if TYPE_CHECKING:  # `score` has no use for the solver
     from nirclf.learners.glm.comparison import Trace
@@ -61,7 +62,7 @@ class Evaluation:
     def verdicts(self) -> list[Verdict]:
         """Each gate, for each run."""
         return [
-            judge(run.model.name, run.scorecard, gate)
+            judge(run.model.name, run.scorecard, gate, run.model.classes)
             for run in self.runs
             if run.scorecard
             for gate in self.spec.output.require

@@ -6,7 +6,8 @@ from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.read.files import read_sides, with_labels
 from nirclf.support.phrases import quote
-from nirclf.validate.scorecard import Scorecard, check_gates
+from nirclf.validate.gates import check_gates
+from nirclf.validate.scorecard import Scorecard
 from nirclf.workflows.records import Evaluation, Run, outcome_of
 from nirclf.workflows.saved import open_model, rows_to_read
 

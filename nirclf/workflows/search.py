@@ -25,7 +25,7 @@ from nirclf.workflows.assembly import assemble
 from nirclf.workflows.records import Evaluation, Run, SearchSummary, outcome_of, score_on
 from nirclf.workflows.splitting import Stream, sampler
 from nirclf.workflows.study import Study, study_to_fit
-from nirclf.workflows.tuning import Tuning
+from nirclf.workflows.tuning import Threshold, Tuning
 from nirclf.workflows.vetting import check_test, vet
 
 _MOST_AVERAGED = 10  # averaging steadies a choice among near-equal pipelines; more adds poor ones
@@ -37,7 +37,7 @@ _SET_BY_EACH_ROW = ("penalty", "l1_ratio", "standardize", "pretreat", "pipelines
 class _Winner:
     ranking: Ranking
     members: list[Member]
-    threshold: float
+    threshold: Threshold
 
 
 def search(spec: Specification, runner: Runner) -> Evaluation:
@@ -55,7 +55,7 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         warnings = vet(study, spec)
         winner = _find_winner(tuning)
         ranking = winner.ranking
-        model = assemble(study, spec, winner.members, winner.threshold)
+        model = assemble(study, spec, winner.members, winner.threshold.value)
         selection = _selection(tuning, ranking.candidates[0]) if model.only_member else None
         pls = Model(train.columns, train.target, (_refit(tuning, ranking.baselines[0]),))
         nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
@@ -75,7 +75,7 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         scheme=tuning.scheme.description,
         comparisons=comparisons,
         left_out=study.left_out,
-        notes=study.notes + _notes(tuning, ranking),
+        notes=study.notes + _notes(tuning, winner),
         warnings=warnings,
         search=SearchSummary(
             ranked=ranking.candidates,
@@ -87,12 +87,14 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
     )
 
 
-def _notes(tuning: Tuning, ranking: Ranking) -> list[str]:
-    notes = []
+def _notes(tuning: Tuning, winner: _Winner) -> list[str]:
+    notes, ranking = [], winner.ranking
     if not tuning.train.is_spectral and not _given_chains(tuning.spec):
         notes.append("The columns do not look like spectra, so no pre-treatment was tried.")
     if ranking.skipped:
         notes.append(f"Skipped {listing(ranking.skipped)}: {next(iter(ranking.skipped.values()))}")
+    if winner.threshold.note:
+        notes.append(winner.threshold.note)
     return notes
 
 
@@ -142,7 +144,9 @@ def _find_winner(tuning: Tuning) -> _Winner:
         source = tuning.runner.share(tuning.pretreated(candidate.chain))
         return tuning.validation.held_out_responses(source, candidate.spec, candidate.tuning)
 
-    threshold = tuning.threshold(lambda: np.mean([held_out(one) for one in chosen], axis=0))
+    threshold = tuning.threshold(
+        lambda: np.mean([held_out(one) for one in chosen], axis=0), members
+    )
     return _Winner(ranking, members, threshold)
 
 
@@ -165,7 +169,7 @@ def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
     rng = Stream.OUTER_FOLDS.generator(options.seed)
     for fold in sampler(train, options.stratify).folds(folds, 1, rng):
         winner = _find_winner(replace(tuning, train=train.take(fold.train(len(train)))))
-        model = Model(train.columns, train.target, tuple(winner.members), winner.threshold)
+        model = Model(train.columns, train.target, tuple(winner.members), winner.threshold.value)
         unseen = train.take(fold.held_out)
         order.append(fold.held_out)
         outcomes.append(outcome_of(unseen, model.judge(unseen)))

@@ -1,8 +1,9 @@
 """The choices that `select-lambda`, `evaluate` and `search` all make on the training rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +12,27 @@ from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.learners.links import usual_link
 from nirclf.learners.table import LEARNERS
+from nirclf.model.member import Member
+from nirclf.model.model import Model
 from nirclf.options.fitting import USUAL_L1_RATIO, USUAL_THRESHOLD
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.prepare.preparation import Pretreated, pretreat
 from nirclf.select.validation import Validation
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, Indices
 from nirclf.support.values import Chain, Rule
 from nirclf.validate.folds import ModelSpec
 from nirclf.validate.measures import DEVIANCE, Measure, choose_measure
+from nirclf.validate.recall_threshold import Positives
 from nirclf.validate.thresholds import Sweep
 from nirclf.workflows.splitting import Scheme, draw_splits
+
+
+class Threshold(NamedTuple):
+    """The probability above which a row is called positive, and what limits the trust in it."""
+
+    value: float
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,11 +79,32 @@ class Tuning:
             seed=self.spec.validation.seed,
         )
 
-    def threshold(self, held_out_responses: Callable[[], Floats]) -> float:
-        """The given threshold, or the rule's best on the held-out rows of every split."""
-        rule = self.spec.validation.threshold
+    def threshold(
+        self, held_out_responses: Callable[[], Floats], members: Sequence[Member]
+    ) -> Threshold:
+        """The given threshold for these members, or the rule's on every split's held-out rows."""
+        rule, train = self.spec.validation.threshold, self.train
         if not isinstance(rule, Rule):
-            return USUAL_THRESHOLD if rule is None else rule
+            return Threshold(USUAL_THRESHOLD if rule is None else rule)
         rows = np.concatenate([split.held_out for split in self.scheme.splits])
-        weights = None if self.train.weights is None else self.train.weights[rows]
-        return Sweep.of(held_out_responses()[1], self.train.y[rows], weights).tune(rule)
+        if not np.ptp(train.y[rows]):
+            raise InputError(f"--threshold {rule} needs both classes among the validation rows.")
+        probability = held_out_responses()[1]
+        if rule.name != "recall":
+            weights = None if train.weights is None else train.weights[rows]
+            return Threshold(Sweep.of(probability, train.y[rows], weights).tune(rule))
+        (recall,) = rule.numbers
+        held_out = self._positives(probability, rows)
+        # A nearly empty model's probabilities can all lie below those of the splits' models.
+        own = Model(train.columns, train.target, tuple(members)).judge(train).probabilities[1]
+        fitted = self._positives(own, np.arange(len(train)))
+        return Threshold(
+            min(held_out.threshold(recall), fitted.threshold(recall)),
+            held_out.promise(recall, train.target.classes[1]),
+        )
+
+    def _positives(self, probability: Floats, rows: Indices) -> Positives:
+        train, is_positive = self.train, self.train.y[rows] == 1
+        return Positives.of(
+            probability[is_positive], rows[is_positive], train.groups, train.weights
+        )

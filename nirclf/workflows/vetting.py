@@ -6,7 +6,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.options.specification import Specification
 from nirclf.support.phrases import count, listing, quote
-from nirclf.validate.scorecard import check_gates
+from nirclf.validate.gates import check_gates
 from nirclf.workflows.study import Study
 
 
