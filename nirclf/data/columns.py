@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from nirclf.errors import InputError
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import listing, quote, suggestion
 
+MISSING_LEVEL = "(missing)"  # a gap in a text column is a level like any other
 _SIGNIFICANT_DIGITS = 7  # what survives of a wavelength that was stored in single precision
 
 
@@ -65,6 +68,15 @@ def select_columns(names: Sequence[str], items: Sequence[str], option: str) -> l
     return list(dict.fromkeys(chosen))
 
 
+class Fills(Enum):
+    """Which cells without a number are filled. Any other is refused."""
+
+    NOTHING = "nothing"
+    ORDINARY = "ordinary"  # gaps outside the channels
+    CHANNELS_TOO = "channels too"  # with --impute: any gap, and words such as <LOD
+    ANY_CELL = "any cell"  # also text with a digit in it
+
+
 @dataclass(frozen=True)
 class Columns:
     """What each column of a dataset's matrix is."""
@@ -74,6 +86,11 @@ class Columns:
     runs: tuple[tuple[int, ...], ...] = ()  # unbroken stretches of channels, by wavelength
     named: bool = True  # False if the table had no header
     id_name: str | None = None  # the column that the rows are called by
+    other_ids: tuple[str, ...] = ()  # the other columns that named the training rows
+    # `runs` takes any numbers for channels if there are no others; these are known to be.
+    sure_channels: frozenset[int] = frozenset()
+    missing: tuple[str, ...] = ()  # declared codes for a missing value
+    fills: Fills = Fills.NOTHING
 
     @classmethod
     def numbered(cls, count: int) -> "Columns":
@@ -94,3 +111,38 @@ class Columns:
     def axis(self) -> Axis | None:
         """Where the channels lie, unless their names only count them."""
         return Axis.from_names([self.names[j] for j in self.channels])
+
+    @property
+    def id_names(self) -> tuple[str, ...]:
+        """All the columns that named the training rows."""
+        return self.other_ids if self.id_name is None else (self.id_name, *self.other_ids)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its entry in a saved model."""
+        return {
+            "names": self.names,
+            "named": self.named,
+            "id": self.id_name,
+            "other_ids": self.other_ids,
+            "levels": {self.names[j]: levels for j, levels in self.levels.items()},
+            "runs": self.runs,
+            "sure_channels": sorted(self.sure_channels),
+            "missing": self.missing,
+            "fills": self.fills.value,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Columns":
+        """The inverse of `to_dict`."""
+        names = tuple(saved["names"])
+        return cls(
+            names=names,
+            levels={names.index(name): tuple(own) for name, own in saved["levels"].items()},
+            runs=tuple(map(tuple, saved["runs"])),
+            named=saved["named"],
+            id_name=saved["id"],
+            other_ids=tuple(saved["other_ids"]),
+            sure_channels=frozenset(saved["sure_channels"]),
+            missing=tuple(saved["missing"]),
+            fills=Fills(saved["fills"]),
+        )

@@ -7,17 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from nirclf.data.columns import Columns
+from nirclf.data.columns import MISSING_LEVEL, Columns
+from nirclf.data.smoothness import FEWEST_CHANNELS, is_smooth, sample_columns
 from nirclf.data.target import Target
 from nirclf.errors import InputError, RowError
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import quote
-
-_FEWEST_CHANNELS = 16  # fewer cannot show whether they form a smooth curve
-_SAMPLED_ROWS = 200  # enough for a median correlation, however long the table is
-_NEIGHBOUR_CORRELATION = 0.5  # adjacent channels of even a noisy spectrum exceed this
-_DISTANCE_FACTOR = 1.5  # columns that share one factor are as alike far apart as side by side
-_TINY = 1e-300  # keeps a constant channel from dividing by zero
 
 
 @dataclass(frozen=True)
@@ -33,6 +28,7 @@ class Dataset:
     id_columns: dict[str, Sequence[str]] = field(default_factory=dict)  # all that name the rows
     weights: Floats | None = None
     absent: frozenset[int] = frozenset()  # columns that the file lacks, held as zeros
+    warnings: tuple[str, ...] = ()  # about how test rows or new rows were read
 
     def __len__(self) -> int:
         return len(self.x)
@@ -49,16 +45,17 @@ class Dataset:
 
     @cached_property
     def is_spectral(self) -> bool:
-        """Whether neighbouring channels move together, far more than distant ones do."""
+        """Whether there are enough channels, named by wavelength or smooth, for a spectrum."""
         channels = self.columns.channels
-        if len(channels) < _FEWEST_CHANNELS:
+        if len(channels) < FEWEST_CHANNELS:
             return False
-        z = np.nan_to_num(self.x[:: max(1, len(self) // _SAMPLED_ROWS)][:, channels])
-        z = z - z.mean(axis=0)
-        z /= np.sqrt((z * z).sum(axis=0)) + _TINY
-        near = _median_correlation(z, lag=1)
-        far = _median_correlation(z, lag=len(channels) // 3)
-        return near > _NEIGHBOUR_CORRELATION and 1 - far > _DISTANCE_FACTOR * (1 - near)
+        is_known = len(self.columns.sure_channels) >= FEWEST_CHANNELS
+        return is_known or is_smooth(sample_columns(self.x, channels))
+
+    @cached_property
+    def columns_with_gaps(self) -> Indices:
+        """The columns in which any value is missing."""
+        return np.flatnonzero(np.isnan(self.x.sum(axis=0)))
 
     @property
     def has_channels(self) -> bool:
@@ -76,18 +73,23 @@ class Dataset:
         """A warning for each of these columns that has a level new to the model."""
         return [
             f"{quote(self.columns.names[j])} has a level that the training rows lack; "
-            "such rows get no term for that column."
+            "it counts as one of the rare levels, if those are pooled, and else gets no term."
             for j in columns
             if j in self.columns.levels and (self.x[:, j] < 0).any()
         ]
 
     def with_levels_of(self, train: "Dataset") -> "Dataset":
-        """Renumbered to the levels that those rows have; any other becomes -1."""
+        """Renumbered to the levels that those rows have; any other becomes -1, or a gap NaN."""
         x = self.x.copy(order="K") if self.columns.levels else self.x
         levels = {}
         for j, names in self.columns.levels.items():
             present = np.flatnonzero(np.bincount(train.x[:, j].astype(np.int64)))
-            x[:, j] = np.where(np.isin(x[:, j], present), np.searchsorted(present, x[:, j]), -1)
+            codes = x[:, j]
+            is_gap = np.isnan(codes)
+            if MISSING_LEVEL in names:
+                is_gap |= codes == names.index(MISSING_LEVEL)
+            unknown = np.where(is_gap, np.nan, -1)
+            x[:, j] = np.where(np.isin(codes, present), np.searchsorted(present, codes), unknown)
             levels[j] = tuple(names[k] for k in present.tolist())
         return replace(self, x=x, columns=replace(self.columns, levels=levels))
 
@@ -117,8 +119,3 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
         )
-
-
-def _median_correlation(z: Floats, lag: int) -> float:
-    """Between columns this far apart, each of which is centred and has length 1."""
-    return float(np.median((z[:, lag:] * z[:, :-lag]).sum(axis=0)))

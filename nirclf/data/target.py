@@ -1,6 +1,7 @@
 """What a model predicts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,3 +26,12 @@ class Target:
         """The class code of each measured value; NaN stays NaN."""
         is_positive = (values > (self.cut or 0.0)) == (self.positive == "High")
         return np.where(np.isnan(values), np.nan, is_positive)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its entry in a saved model."""
+        return {"name": self.name, "classes": self.classes, "cut": self.cut, "rest": self.rest}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Target":
+        """The inverse of `to_dict`."""
+        return cls(saved["name"], tuple(saved["classes"]), saved["cut"], tuple(saved["rest"]))

@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nirclf.data.columns import Columns
+from nirclf.data.columns import Columns, select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
-from nirclf.errors import warn
+from nirclf.errors import InputError, warn
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
 from nirclf.model.prediction import Prediction, WarningTally
 from nirclf.options.data import DataOptions
 from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
-from nirclf.read.new_rows import read_like
+from nirclf.read.new_rows import hints_like, read_like
 from nirclf.read.table import LabelledTable
 from nirclf.support.arrays import Flags, Floats
+from nirclf.support.phrases import quote
 from nirclf.support.writing import write_files
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ class Model:
             probabilities=responses[: len(self.classes)],
             threshold=self.threshold,
             outliers=self._outliers(rows),
-            warnings=rows.level_warnings(self.needs),
+            warnings=[*rows.warnings, *rows.level_warnings(self.needs)],
         )
 
     def judge_table(self, table: Any) -> Prediction:
@@ -136,7 +137,7 @@ class Model:
     def hints(self, options: DataOptions) -> Hints:
         """What helps to read a file for this model."""
         known = (*self.columns.names, self.target.name) if self.columns.named else ()
-        return Hints.of(options, known)
+        return hints_like(Hints.of(options, known), self.columns)
 
     def read(
         self,
@@ -144,12 +145,27 @@ class Model:
         label: str | None = None,
         first_row: int = 0,
         group: str | None = None,
+        id_name: str | None = None,
     ) -> Dataset:
-        """New rows in the model's columns, with their labels if the `label` column is there."""
-        imputes = all(member.preparation.fill is not None for member in self.members)
-        return read_like(
-            table, self.columns, self.target, self.needs, imputes, label, first_row, group
+        """New rows in the model's columns, with their labels if the `label` column is there.
+
+        A `group` or `id_name` that is given must be there.
+        """
+        if id_name:
+            select_columns(table.features.names, [id_name], "--id")
+        rows = read_like(
+            table,
+            self.columns,
+            self.target,
+            needed=self.needs,
+            label=label,
+            first_row=first_row,
+            group=group,
+            id_name=id_name,
         )
+        if group and rows.groups is None:
+            raise InputError(f"--group: {table.features.source} has no column {quote(group)}.")
+        return rows
 
     def _outliers(self, rows: Dataset) -> Flags | None:
         if self.domain is None or not rows.absent.isdisjoint(self.domain.columns.tolist()):

@@ -14,31 +14,22 @@ from nirclf.learners.links import LINKS
 from nirclf.learners.table import LEARNERS
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
+from nirclf.model.migrations import MIGRATIONS
 from nirclf.model.model import Model
 from nirclf.prepare.preparation import Preparation
 from nirclf.support.arrays import Floats
 
-FORMAT, FORMAT_VERSION = "nirclf-model", 1
+FORMAT, FORMAT_VERSION = "nirclf-model", 2
+_CONTENT = ("columns", "target", "threshold", "members", "domain")  # what the checksum covers
 _DOMAIN_ARRAYS = ("mean", "scale", "loadings", "variances", "limits")
 
 
 def dump_model(model: Model) -> str:
     """The model as the text of its file."""
-    columns, target, domain = model.columns, model.target, model.domain
+    domain = model.domain
     content = {
-        "columns": {
-            "names": columns.names,
-            "named": columns.named,
-            "id": columns.id_name,
-            "levels": {columns.names[j]: levels for j, levels in columns.levels.items()},
-            "runs": columns.runs,
-        },
-        "target": {
-            "name": target.name,
-            "classes": target.classes,
-            "cut": target.cut,
-            "rest": target.rest,
-        },
+        "columns": model.columns.to_dict(),
+        "target": model.target.to_dict(),
         "threshold": model.threshold,
         "members": [_dump_member(member) for member in model.members],
         "domain": domain
@@ -102,11 +93,12 @@ def read_model(path: Path) -> Model:
             "that this nirclf reads. Upgrade nirclf."
         )
     try:
-        content = {
-            key: document[key] for key in ("columns", "target", "threshold", "members", "domain")
-        }
-        if version != FORMAT_VERSION or _checksum(content) != document["checksum"]:
+        content = {key: document[key] for key in _CONTENT}
+        is_known = version == FORMAT_VERSION or version in MIGRATIONS
+        if not is_known or _checksum(content) != document["checksum"]:
             raise InputError(f"{path} is damaged: it has changed since it was saved.")
+        for earlier in range(int(document["format_version"]), FORMAT_VERSION):
+            content = MIGRATIONS[earlier](content)
         return _build_model(content, dict(document["provenance"]))
     except InputError:
         raise
@@ -119,13 +111,10 @@ def _floats(values: Any) -> Floats:
 
 
 def _build_model(content: dict[str, Any], provenance: dict[str, Any]) -> Model:
-    saved, target, domain = content["columns"], content["target"], content["domain"]
-    names = tuple(saved["names"])
-    levels = {names.index(name): tuple(levels) for name, levels in saved["levels"].items()}
-    columns = Columns(names, levels, tuple(map(tuple, saved["runs"])), saved["named"], saved["id"])
+    columns, domain = Columns.from_dict(content["columns"]), content["domain"]
     return Model(
         columns,
-        Target(target["name"], tuple(target["classes"]), target["cut"], tuple(target["rest"])),
+        Target.from_dict(content["target"]),
         tuple(_build_member(member, columns) for member in content["members"]),
         content["threshold"],
         domain

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from nirclf.data.columns import Columns
+from nirclf.data.columns import MISSING_LEVEL, Columns, Fills
 from nirclf.data.dataset import Dataset
+from nirclf.prepare.gaps import learn_fill, learn_gap_terms
+from nirclf.prepare.levels import POOLED_LEVEL, learn_terms
 from nirclf.prepare.steps import build_step
 from nirclf.prepare.treatments import Names, Treatment
 from nirclf.support.arrays import Floats, Indices
@@ -16,16 +18,20 @@ from nirclf.support.values import Chain, Rule
 
 # The source of a prepared column that has no single input column behind it.
 _MERGED = -1
+# So many rows fix the median of a column that has no gaps to fill until new rows bring some.
+_ROWS_FOR_A_MEDIAN = 10_000
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Gives the treated channels, the other numbers, and a 0/1 column for each kept level."""
+    """Gives the treated channels, the other numbers, and 0/1 columns for levels and gaps."""
 
     columns: Columns
     fill: Floats | None = None  # what stands in for a gap in each column
     treatments: tuple[Treatment, ...] = ()
     kept_levels: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by text column
+    counted_as: dict[int, tuple[int, ...]] = field(default_factory=dict)  # see `LevelTerms`
+    gap_terms: tuple[int, ...] = ()  # the numeric columns with a term for "was missing"
 
     @property
     def chain(self) -> Chain:
@@ -56,9 +62,11 @@ class Preparation:
         """The name of each prepared column."""
         names, levels = self.columns.names, self.columns.levels
         treated = [name for run in self.channel_names for name in run] if self.treatments else []
-        encoded = [
-            f"{names[j]}={levels[j][k]}" for j, kept in self.kept_levels.items() for k in kept
-        ]
+        encoded: list[str] = []
+        for j, kept in self.kept_levels.items():
+            own = (*levels[j], POOLED_LEVEL)
+            encoded += [f"{names[j]}={own[k]}" for k in kept]
+        encoded += [f"{names[j]}={MISSING_LEVEL}" for j in self.gap_terms]
         return (*treated, *(names[j] for j in self.untreated), *encoded)
 
     @cached_property
@@ -68,6 +76,7 @@ class Preparation:
         treated = self.channel_names if self.treatments else ()
         channels = np.array([own.get(name, _MERGED) for run in treated for name in run], np.int64)
         encoded = [j for j, kept in self.kept_levels.items() for _ in kept]
+        encoded += self.gap_terms
         return np.concatenate([channels, self.untreated, np.array(encoded, np.int64)])
 
     def needs(self, prepared_columns: Indices) -> Indices:
@@ -78,8 +87,10 @@ class Preparation:
         return np.unique(used)
 
     def filled(self, x: Floats) -> Floats:
-        """The rows with their gaps filled, if it imputes."""
-        return x if self.fill is None else np.where(np.isnan(x), self.fill, x)
+        """The rows with their gaps filled, if it fills any."""
+        if self.fill is None or not np.isnan(x.sum()):
+            return x
+        return np.where(np.isnan(x), self.fill, x)
 
     def numbers(self, x: Floats, spectra: Floats | None) -> Floats:
         """The treated `spectra`, if any, followed by the other numeric columns."""
@@ -88,27 +99,35 @@ class Preparation:
         return x[:, self.untreated] if self.columns.levels else x
 
     def encode(self, numbers: Floats, codes: Floats) -> Floats:
-        """Append the levels' columns, given the text columns' codes."""
-        if not self.kept_levels:
+        """Append the 0/1 columns, given what `codes` gives."""
+        terms = [*self.kept_levels.values(), *[(1,)] * len(self.gap_terms)]
+        if not terms:
             return numbers
-        width = numbers.shape[1] + sum(map(len, self.kept_levels.values()))
+        width = numbers.shape[1] + sum(map(len, terms))
         design, at = np.empty((len(numbers), width), order="F"), numbers.shape[1]
         design[:, :at] = numbers
-        for column, kept in zip(codes.T, self.kept_levels.values(), strict=True):
+        for column, kept in zip(codes.T, terms, strict=True):
             design.T[at : at + len(kept)] = column == np.array(kept)[:, None]
             at += len(kept)
         return design
 
     def codes(self, x: Floats) -> Floats:
-        """The text columns, as the numbers of their levels."""
-        return x[:, list(self.kept_levels)]
+        """Of unfilled rows: the level that each text cell counts as, then a flag for each gap."""
+        texts = list(self.kept_levels)
+        codes = np.asfortranarray(x[:, [*texts, *self.gap_terms]])
+        for column, j in zip(codes.T, texts, strict=False):
+            column[np.isnan(column)] = -1 if self.fill is None else self.fill[j]
+            if j in self.counted_as:
+                column[:] = np.take(self.counted_as[j], column.astype(np.int64))
+        codes[:, len(texts) :] = np.isnan(codes[:, len(texts) :])
+        return codes
 
     def apply(self, x: Floats) -> Floats:
         """The prepared columns of any rows."""
-        x, spectra = self.filled(x), None
+        codes, x, spectra = self.codes(x), self.filled(x), None
         for treatment in self.treatments:
             spectra = treatment.apply(x[:, self.columns.channels] if spectra is None else spectra)
-        return self.encode(self.numbers(x, spectra), self.codes(x))
+        return self.encode(self.numbers(x, spectra), codes)
 
     def to_dict(self) -> dict[str, Any]:
         """Its keys in a saved model's member."""
@@ -116,20 +135,26 @@ class Preparation:
             "fill": None if self.fill is None else self.fill.tolist(),
             "treatments": [treatment.to_dict() for treatment in self.treatments],
             "kept_levels": {self.columns.names[j]: kept for j, kept in self.kept_levels.items()},
+            "counted_as": {self.columns.names[j]: own for j, own in self.counted_as.items()},
+            "gap_terms": self.gap_terms,
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any], columns: Columns) -> "Preparation":
         """The inverse of `to_dict`. Other keys are ignored."""
-        kept_levels = {
-            columns.names.index(name): tuple(kept) for name, kept in saved["kept_levels"].items()
-        }
         return cls(
             columns=columns,
             fill=None if saved["fill"] is None else np.array(saved["fill"], np.float64),
             treatments=tuple(map(Treatment.from_dict, saved["treatments"])),
-            kept_levels=dict(sorted(kept_levels.items())),  # JSON tools may reorder keys
+            kept_levels=_by_column(saved["kept_levels"], columns),
+            counted_as=_by_column(saved["counted_as"], columns),
+            gap_terms=tuple(saved["gap_terms"]),
         )
+
+
+def _by_column(saved: dict[str, list[int]], columns: Columns) -> dict[int, tuple[int, ...]]:
+    """In the columns' order, since JSON tools may reorder keys."""
+    return dict(sorted((columns.names.index(name), tuple(own)) for name, own in saved.items()))
 
 
 @dataclass(frozen=True)
@@ -138,8 +163,8 @@ class Pretreated:
 
     data: Dataset
     chain: Chain
-    impute: bool
-    has_gaps: bool
+    fillable: Indices  # the columns whose gaps are filled
+    gappy: Indices  # those of them that have any
     done: Preparation  # the leading steps
     spectra: Floats | None  # after those steps; None if there are none
 
@@ -149,54 +174,67 @@ class Pretreated:
         The text columns in `reference` lose their first level to the intercept.
         """
         preparation, x = self.done, self.data.x
-        if self.has_gaps:
-            preparation = self._with_fill(preparation, rows)
+        if len(self.gappy):
+            fill = learn_fill(self.data, rows, self.gappy)
+            preparation = replace(
+                preparation, fill=fill, gap_terms=learn_gap_terms(self.data, rows)
+            )
             x = preparation.filled(x)
         with self.data.naming_rows("Training row"):
             preparation, spectra = _treat(preparation, x, self.spectra, self.chain, rows)
         if self.data.columns.levels:
-            kept = {
-                j: _levels_to_keep(x[rows, j], has_reference=j in reference)
-                for j in self.data.columns.levels
-            }
-            preparation = replace(preparation, kept_levels=kept)
+            preparation = self._with_levels(preparation, rows, reference)
         return preparation, preparation.numbers(x, spectra)
 
     def for_new_rows(self, preparation: Preparation, rows: Indices) -> Preparation:
         """New rows may have gaps where the training rows had none."""
-        if self.impute and not self.has_gaps:
-            return self._with_fill(preparation, rows)
-        return preparation
+        whole = np.setdiff1d(self.fillable, self.gappy)
+        if not len(whole):
+            return preparation
+        if len(rows) > _ROWS_FOR_A_MEDIAN:
+            rows = np.random.default_rng(0).choice(rows, _ROWS_FOR_A_MEDIAN, replace=False)
+        fill = learn_fill(self.data, rows, whole)
+        if preparation.fill is not None:
+            fill[self.gappy] = preparation.fill[self.gappy]
+        return replace(preparation, fill=fill)
 
-    def _with_fill(self, preparation: Preparation, rows: Indices) -> Preparation:
-        return replace(preparation, fill=_medians(self.data.x[rows]))
+    def _with_levels(
+        self, preparation: Preparation, rows: Indices, reference: frozenset[int]
+    ) -> Preparation:
+        # A weight of 2 counts a row twice, but small weights do not make every level rare.
+        weights = None if self.data.weights is None else np.ceil(self.data.weights[rows])
+        kept_levels, counted_as = {}, {}
+        for j, levels in self.data.columns.levels.items():
+            counts = np.bincount(self.data.x[rows, j].astype(np.int64), weights, len(levels))
+            terms = learn_terms(levels, counts.astype(np.float64), has_reference=j in reference)
+            kept_levels[j], counted_as[j] = terms
+        return replace(preparation, kept_levels=kept_levels, counted_as=counted_as)
 
 
 def pretreat(data: Dataset, chain: Chain, impute: bool) -> Pretreated:
     """Apply, once for all splits, the steps before the first that learns from rows."""
-    has_gaps = impute and bool(np.isnan(data.x).any())
+    fillable = _fillable(data.columns, impute)
+    gappy = np.intersect1d(fillable, data.columns_with_gaps) if len(fillable) else fillable
     # Filling gaps learns from rows, and it comes before every step.
-    leading = Chain() if has_gaps else Chain(takewhile(_learns_nothing, chain))
+    must_fill_first = np.isin(gappy, data.columns.channels).any()
+    leading = Chain() if must_fill_first else Chain(takewhile(_learns_nothing, chain))
     no_rows = np.arange(0)
     with data.naming_rows("Training row"):
         done, spectra = _treat(Preparation(data.columns), data.x, None, leading, no_rows)
-    return Pretreated(data, chain, impute=impute, has_gaps=has_gaps, done=done, spectra=spectra)
+    return Pretreated(data, chain, fillable=fillable, gappy=gappy, done=done, spectra=spectra)
+
+
+def _fillable(columns: Columns, impute: bool) -> Indices:
+    every = np.arange(len(columns.names))
+    if impute:
+        return every
+    if columns.fills is Fills.NOTHING:
+        return every[:0]
+    return np.delete(every, sorted(columns.sure_channels))
 
 
 def _learns_nothing(rule: Rule) -> bool:
     return not build_step(rule).learns_from_rows
-
-
-def _levels_to_keep(codes: Floats, has_reference: bool) -> tuple[int, ...]:
-    present = tuple(np.flatnonzero(np.bincount(codes.astype(np.int64))).tolist())
-    return present[1:] if has_reference else present
-
-
-def _medians(x: Floats) -> Floats:
-    """The median of each column's known values; 0 if it has none."""
-    ordered = np.sort(x, axis=0)  # missing values go last
-    known, columns = np.isfinite(ordered).sum(axis=0), np.arange(ordered.shape[1])
-    return np.nan_to_num((ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2)
 
 
 def _treat(

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from nirclf.data.axis import is_numbered, wavelength
+from nirclf.data.axis import is_numbered, names_channel, wavelength
+from nirclf.data.smoothness import FEWEST_CHANNELS, sample_columns, smooth_span
 from nirclf.read.table import Table
 
 MANY_COLUMNS = 10  # a table or a numbered family this wide is likely to be a spectrum
@@ -23,6 +24,27 @@ def numbered_family(names: list[str], columns: list[int]) -> dict[int, float]:
     largest = max(by_prefix.values(), key=len)
     is_convincing = 2 * len(largest) >= len(columns) or len(largest) >= MANY_COLUMNS
     return largest if is_convincing else wavelengths
+
+
+def find_channels(table: Table, numeric: list[int]) -> list[int]:
+    """Those of the numeric columns that are named by wavelength or form a smooth spectrum."""
+    ordered = [numeric[i] for run in channel_runs(table, numeric, numeric) for i in run]
+    named = (
+        [] if _names_count(table.names) else [j for j in ordered if names_channel(table.names[j])]
+    )
+    if named and len(ordered) >= FEWEST_CHANNELS:
+        return ordered
+    if len(ordered) < FEWEST_CHANNELS:
+        ordered = numeric
+    if len(ordered) < FEWEST_CHANNELS:
+        return named
+    return ordered[smooth_span(sample_columns(table.numbers, np.array(ordered)))] or named
+
+
+def _names_count(names: list[str]) -> bool:
+    """Whether numbered names only count the columns, so that X150 is no wavelength."""
+    numbers = {wavelength(name) for name in names if is_numbered(name)}
+    return {1, 2, 3} <= numbers and min(numbers) >= 0 and max(numbers) <= len(names)
 
 
 def channel_runs(

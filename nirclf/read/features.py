@@ -1,38 +1,61 @@
 """A table's feature columns as a matrix, matched to the training columns."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from nirclf.data.columns import Columns, find_columns
+from nirclf.data.columns import MISSING_LEVEL, Columns, Fills, find_columns
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
+from nirclf.read.gaps import check_flaws
 from nirclf.read.roles import why_no_feature
 from nirclf.read.table import Table, Words
-from nirclf.support.arrays import Flags, Floats, Indices
-from nirclf.support.phrases import count, listing, quote, suggestion
+from nirclf.support.arrays import Floats, Indices
+from nirclf.support.phrases import count, listing, suggestion
 
-MISSING_LEVEL = "(missing)"
 LARGEST = 1e100  # beyond this, sums of squares could overflow
-_FEW_ROWS = 5  # in no more than these, a column may lack any number by chance
+_WHOLE_AS_DECIMAL = re.compile(r"(-?\d+)\.0+")
 
 
-def distinct_labels(words: Words) -> dict[str, str]:
-    """Each label in use, by its key, in its commonest spelling. Factors keep their order."""
+class Matrix(NamedTuple):
+    """The features' values, and what was wrong with them."""
+
+    x: Floats
+    gappy: list[int]  # the needed features that have gaps
+    warnings: list[str]
+
+
+def class_key(label: str) -> str:
+    """What two spellings of a class have in common. Some files end each line in a full stop."""
+    return label_key(label.removesuffix(".") or label)
+
+
+def code_key(text: str) -> str:
+    """What two spellings of a level or a group have in common: 1.0 is 1, but 1.10 is not 1.1."""
+    whole = _WHOLE_AS_DECIMAL.fullmatch(text)
+    return whole[1] if whole else text.casefold()
+
+
+def distinct_labels(words: Words, key_of: Callable[[str], str]) -> list[str]:
+    """Each label in use, in its commonest spelling, sorted. Factors keep their order."""
     counts = np.bincount(words.codes, minlength=len(words.values))
-    keys = [label_key(value) for value in words.values]
+    keys = [key_of(value) for value in words.values]
     spelling = {keys[i]: words.values[i] for i in np.argsort(counts, kind="stable") if counts[i]}
     if words.is_factor:
-        return {key: spelling[key] for key in keys if key in spelling}
+        return [spelling[key] for key in dict.fromkeys(keys) if key in spelling]
     if all(map(is_number, spelling)):
-        return {key: key for key in sorted(spelling, key=lambda key: to_number(key))}
-    return dict(sorted(spelling.items()))
+        return sorted(spelling, key=lambda key: (to_number(key), key))
+    return [spelling[key] for key in sorted(spelling)]
 
 
 def encode(words: Words, labels: Sequence[str]) -> Indices:
-    """Each row's position among the labels, or -1."""
-    position = {label_key(label): index for index, label in enumerate(labels)}
-    return np.array([position.get(label_key(value), -1) for value in words.values])[words.codes]
+    """Each row's position among the labels, as it is typed or else in another spelling; or -1."""
+    typed = {code_key(label): index for index, label in enumerate(labels)}
+    loose = {class_key(label): index for index, label in enumerate(labels)}
+    positions = [typed.get(code_key(text), loose.get(class_key(text), -1)) for text in words.values]
+    return np.array(positions)[words.codes]
 
 
 def _category(table: Table, column: int) -> Words:
@@ -41,14 +64,17 @@ def _category(table: Table, column: int) -> Words:
 
 
 def levels_of(table: Table, column: int) -> tuple[str, ...]:
-    """The levels of a text column, among which a gap is one."""
-    return tuple(distinct_labels(_category(table, column)).values())
+    """The levels of a text column. A gap is one, and comes last so as not to be the reference."""
+    words = table.text(column)
+    is_gap = np.array([text in MISSING for text in words.values])[words.codes]
+    levels = distinct_labels(words._replace(codes=words.codes[~is_gap]), code_key)
+    return (*levels, MISSING_LEVEL) if is_gap.any() else tuple(levels)
 
 
 def to_matrix(
-    table: Table, found: Sequence[int | None], columns: Columns, required: Collection[int]
-) -> Floats:
-    """The columns at these places. A new level is -1; a gap is NaN, or refused if `required`."""
+    table: Table, found: Sequence[int | None], columns: Columns, needed: Collection[int]
+) -> Matrix:
+    """The columns at these places. A new level is -1, and a gap that is not refused is NaN."""
     places = np.array([-1 if j is None else j for j in found])
     if places[0] >= 0 and not columns.levels and (np.diff(places) == 1).all():
         x = table.numbers[:, places[0] : places[-1] + 1]  # adjacent columns need no copy
@@ -59,42 +85,21 @@ def to_matrix(
         if (j := found[feature]) is not None:
             words = _category(table, j)
             x[:, feature] = encode(words, levels)
-            if feature in required:
+            if columns.fills is Fills.NOTHING or MISSING_LEVEL not in levels:
                 x[encode(words, [MISSING_LEVEL]) == 0, feature] = np.nan
     # A sum of squares is one fast pass, and shows every value that is no usable number.
     with np.errstate(all="ignore"):
         flawed = np.flatnonzero(~(np.einsum("ij,ij->j", x, x) < LARGEST**2))
     if not len(flawed):
-        return x
-    bad = ~(np.abs(x[:, flawed]) < LARGEST)
-    _check_gaps(table, places[flawed], bad & _unfillable(table, places, flawed, bad, required))
+        return Matrix(x, [], [])
+    flaws = ~(np.abs(x[:, flawed]) < LARGEST)
+    matters = np.isin(flawed, list(needed)) & flaws.any(axis=0)
+    gappy, warnings = flawed[matters], []
+    if len(gappy):
+        warnings = check_flaws(table, places[gappy], gappy, flaws[:, matters], columns)
     x = x.copy(order="F")
-    x[:, flawed] = np.where(bad, np.nan, x[:, flawed])
-    return x
-
-
-def _unfillable(
-    table: Table, places: Indices, flawed: Indices, bad: Flags, required: Collection[int]
-) -> Flags:
-    """Which of the flawed features may have no gap."""
-    if required or len(table) <= _FEW_ROWS:
-        return np.isin(flawed, list(required))
-    # A column with text and no number in it cannot be filled either.
-    return bad.all(axis=0) & np.isin(places[flawed], list(table.words))
-
-
-def _check_gaps(table: Table, places: Indices, refused: Flags) -> None:
-    if refused.any():
-        row, which = np.argwhere(refused)[0].tolist()
-        raise InputError(_refusal(table, row, int(places[which]), int(refused.sum())))
-
-
-def _refusal(table: Table, row: int, column: int, total: int) -> str:
-    text = table.cell(row, column)
-    fault = "the value is missing" if text in MISSING else f"{quote(text)} is not a usable number"
-    others = f" ({count(total, 'such cell')} in all)" if total > 1 else ""
-    cure = "fill such cells with --impute median" if table.is_numeric(column) else "--drop it"
-    return f"{table.where(row, column)}: {fault}{others}. Correct it, or, when fitting, {cure}."
+    x[:, flawed] = np.where(flaws, np.nan, x[:, flawed])
+    return Matrix(x, gappy.tolist(), warnings)
 
 
 def match_columns(

@@ -8,17 +8,17 @@ from nirclf.data.columns import find_column, find_columns, name_key
 from nirclf.data.target import Target
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, label_key
-from nirclf.read.features import LARGEST, distinct_labels, encode
+from nirclf.read.features import LARGEST, class_key, distinct_labels, encode
+from nirclf.read.label_guess import could_be_classes, guess_target
+from nirclf.read.positive import is_first_positive
 from nirclf.read.roles import (
     MOST_REPLICATES,
-    could_be_classes,
-    guess_target,
     id_column,
     other_columns,
     why_no_feature,
 )
 from nirclf.read.table import Table
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import count, listing, quote
 
 _MOST_KEYS = 12  # columns of each file that are tried as its ID
@@ -53,6 +53,37 @@ class LabelColumn:
             raise self.refuse(row, f"{quote(text)} is not a number" if text else "it is missing")
         return values
 
+    def missing_marks(self) -> frozenset[str]:
+        """The texts that stand for no label among training classes."""
+        words = self.table.words.get(self.column)
+        if words is None:
+            return MISSING
+        # NA may be a region or a grade; it is a class only if there would be no two without it.
+        in_use = {words.values[code] for code in np.unique(words.codes).tolist()}
+        has_two = len({class_key(text) for text in in_use - MISSING}) > 1
+        return MISSING if has_two else frozenset([""])
+
+    def labelled_rows(self, marks: frozenset[str]) -> Indices:
+        """The rows that hold none of these marks of a missing label."""
+        words = self.table.words.get(self.column)
+        if words is None:
+            return np.flatnonzero(~np.isnan(self.table.numbers[:, self.column]))
+        return np.flatnonzero(np.array([text not in marks for text in words.values])[words.codes])
+
+    def unlabelled_warning(self, labelled: Indices) -> str:
+        """Says that the other rows are left out."""
+        others = self.table.take(np.delete(np.arange(len(self.table)), labelled))
+        marks = sorted(set(others.text(self.column).rows()) - {""})
+        marked = f", marked {listing(marks)}" if marks else ""
+        return (
+            f"Left out for having no {quote(self.name)}{marked}: {count(len(others), 'row')} of "
+            f"{others.source}, from {others.place} {others.places[0]}."
+        )
+
+    def take(self, rows: Indices) -> "LabelColumn":
+        """These rows."""
+        return replace(self, table=self.table.take(rows))
+
     def learn_target(self, positive: str | None) -> Target:
         """The classes in the column. With `positive`, all others become one class."""
         if not could_be_classes(self.table, self.column):
@@ -61,24 +92,22 @@ class LabelColumn:
                 cure = "Add --cut X to make it Low and High, or --family gaussian to predict it"
             raise InputError(f"{quote(self.name)} has too many values to be classes. {cure}.")
         words = self.table.text(self.column)
-        labels = list(distinct_labels(words).values())
-        # NA may be a region or a grade; it is a class only if there would be no two without it.
-        certain = [label for label in labels if label not in MISSING]
-        labels = certain if len(certain) > 1 else [label for label in labels if label]
-        self.encode(Target(self.name, tuple(labels)))  # refuses a row without a label
+        labels = distinct_labels(words, class_key)
         if len(labels) < 2:
             raise InputError(
                 f"Every row's {quote(self.name)} is {quote(labels[0])}; two classes are needed."
             )
-        keys = [label_key(label) for label in labels]
+        keys = [class_key(label) for label in labels]
         if positive is None:
-            reverse = keys == ["high", "low"] and not words.is_factor
-            return Target(self.name, tuple(labels[::-1] if reverse else labels))
-        if label_key(positive) not in keys:
+            first_share = float(np.mean(encode(words, labels) == 0))
+            if len(labels) == 2 and is_first_positive(labels, first_share, words.is_factor):
+                labels.reverse()
+            return Target(self.name, tuple(labels))
+        if class_key(positive) not in keys:
             raise InputError(
                 f"--positive {quote(positive)} is not among the labels: {listing(labels)}."
             )
-        chosen = labels.pop(keys.index(label_key(positive)))
+        chosen = labels.pop(keys.index(class_key(positive)))
         if len(labels) == 1:
             return Target(self.name, (labels[0], chosen))
         return Target(self.name, (f"not {chosen}", chosen), rest=tuple(labels))
@@ -97,12 +126,6 @@ class LabelColumn:
 
     def _unknown_label(self, row: int, target: Target) -> InputError:
         text = self.table.cell(row, self.column)
-        if not text:
-            return self.refuse(row, "the label is missing")
-        if text in MISSING:
-            return self.refuse(
-                row, f"{quote(text)} marks a missing label; if it is a class, rename it"
-            )
         known = (*target.rest, *target.classes[1:]) if target.rest else target.classes
         return self.refuse(row, f"{quote(text)} is not among the training labels, {listing(known)}")
 

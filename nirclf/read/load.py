@@ -4,13 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from nirclf.data.columns import find_column
+from nirclf.data.columns import Columns, find_column
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
-from nirclf.read.features import distinct_labels, encode
+from nirclf.read.features import code_key
 from nirclf.read.files import Hints, read_sides, with_labels
-from nirclf.read.new_rows import read_like
+from nirclf.read.new_rows import hints_like, read_like
+from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
 from nirclf.read.training import Training, read_training
 from nirclf.support.sources import InMemory, Source
@@ -37,10 +38,13 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
         raise InputError("Give a DATA file, or --demo for the bundled tablets.")
     expected = [name for name in (options.target, options.group, options.weights) if name]
     hints = Hints.of(options, expected)
+    hints = replace(hints, as_text=[*hints.as_text, *options.categorical])
     own, test = read_sides(options.data, hints)
     training = read_training(with_labels(own, options.labels, hints), options)
     if options.test or options.test_sheet:
-        test = _read_test(options.test or options.data, options, own.features)
+        test = _read_test(
+            options.test or options.data, options, own.features, training.rows.columns
+        )
         is_text = test.features.place == own.features.place == "line"
         if not options.test and (is_text or isinstance(options.data, InMemory)):
             raise InputError(f"--test-sheet needs a workbook, which {options.data} is not.")
@@ -59,10 +63,13 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
         train.columns,
         train.target,
         needed=range(len(train.columns.names)),
-        impute=bool(options.impute),
         label=train.target.name if test_labels else None,
         group=options.group,
     )
+    is_measured = not rows.target.classes and rows.is_labelled
+    warnings = [*training.warnings, *rows.warnings]
+    warnings += sentinel_warnings(rows, rows.y if is_measured else None)
+    training = replace(training, warnings=list(dict.fromkeys(warnings)))
     return Loaded(training, rows, _count_shared(own.features, table, options.group))
 
 
@@ -81,10 +88,10 @@ def _with_demo(options: DataOptions) -> DataOptions:
     )
 
 
-def _read_test(path: Source, options: DataOptions, train: Table) -> LabelledTable:
+def _read_test(path: Source, options: DataOptions, train: Table, columns: Columns) -> LabelledTable:
     sheet = options.test_sheet or (options.sheet if path != options.data else None)
     objects = tuple(pair for pair in options.objects if "_test=" in pair and path == options.data)
-    hints = Hints.of(options, train.names if train.named else ())
+    hints = hints_like(Hints.of(options, train.names if train.named else ()), columns)
     sides = read_sides(path, replace(hints, sheet=sheet, objects=objects))
     return sides.test or sides.train
 
@@ -93,4 +100,5 @@ def _count_shared(train: Table, test: Table, group: str | None) -> int:
     ours, theirs = (find_column(table.names, group) for table in (train, test))
     if ours is None or theirs is None:
         return 0
-    return int((encode(test.text(theirs), list(distinct_labels(train.text(ours)))) >= 0).sum())
+    known = set(map(code_key, train.text(ours).rows()))
+    return sum(code_key(text) in known for text in test.text(theirs).rows())

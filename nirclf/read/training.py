@@ -1,20 +1,21 @@
 """Give each column of the training table its role, and build the dataset."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from nirclf.data.axis import names_channel
-from nirclf.data.columns import Columns, find_column, select_columns
+from nirclf.data.columns import Columns, Fills, find_column, select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
-from nirclf.read import roles
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.channels import channel_runs
-from nirclf.read.features import distinct_labels, encode, levels_of, to_matrix
+from nirclf.read.choice import Choice, Roles, choose_columns, first_roles
+from nirclf.read.features import levels_of, to_matrix
+from nirclf.read.gaps import gap_note
+from nirclf.read.groups import number_samples, read_groups, read_weights
+from nirclf.read.label_guess import guess_target
 from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import count, listing, quote
@@ -33,38 +34,27 @@ class Training:
     left_out: dict[str, str]  # column: reason
     samples: dict[str, Indices]  # the ID columns whose values repeat, as groups
     notes: list[str]
-
-
-@dataclass(frozen=True)
-class _Roles:
-    """What the options and the contents say of a table's columns."""
-
-    listed: list[int]  # by --features
-    dropped: set[int]  # by --drop
-    group: int | None
-    taken: set[int]  # the group, the weights and the label
-    left_out: dict[int, str]  # column: reason
+    warnings: list[str] = field(default_factory=list)  # about the test rows' cells too
+    unlabelled: int = 0  # rows of the table that were left out
 
 
 def read_training(side: LabelledTable, options: DataOptions) -> Training:
     """The training rows of a table that holds its labels, or has them beside it."""
     table = side.features
-    known = _first_roles(table, options)
-    spoken_for = {*known.taken, *known.left_out, *known.dropped, *known.listed}
-    labels, own = _find_labels(side, options, spoken_for)
+    known = first_roles(table, options)
+    labels, own = _find_labels(side, options, known.spoken_for)
     if own is not None:
-        if own in known.taken or table.names[own] in options.features:
+        if own in known.taken or table.names[own] in (*options.features, *options.covariates):
             raise InputError(f"{quote(labels.name)} is the label, so it can be nothing else.")
-        known = replace(known, taken=known.taken | {own})
-    if labels.key is not None and labels.key not in known.listed:
+        known = replace(known, label=own, taken=known.taken | {own})
+    notes = [*table.notes, *(side.labels.notes if side.labels else ())]
+    if labels.key is not None and labels.key not in known.wanted:
         known = replace(known, left_out={labels.key: "ID"} | known.left_out)
-    target = _learn_target(labels, options)
-    both = LabelledTable(table, labels.table)
-    training = _build(both, options, known, labels.encode(target), target)
-    if not options.labels:
-        return training
-    how = "in row order" if labels.key is None else f"by {quote(table.names[labels.key])}"
-    return replace(training, notes=[f"The labels of {options.labels} were matched {how}."])
+    if options.labels:
+        how = "in row order" if labels.key is None else f"by {quote(table.names[labels.key])}"
+        notes.insert(0, f"The labels of {options.labels} were matched {how}.")
+    training = _read_labelled(table, labels, options, known)
+    return replace(training, notes=[*dict.fromkeys(notes), *training.notes])
 
 
 def read_features(table: Table, options: DataOptions, y: Floats, target: Target) -> Training:
@@ -73,69 +63,74 @@ def read_features(table: Table, options: DataOptions, y: Floats, target: Target)
         raise InputError(
             f"{table.source} has {count(len(table), 'row')}, but {count(len(y), 'label')}."
         )
-    return _build(LabelledTable(table), options, _first_roles(table, options), y, target)
+    amounts = None if target.classes else y
+    return _build(LabelledTable(table), options, first_roles(table, options), y, target, amounts)
 
 
-def _first_roles(table: Table, options: DataOptions) -> _Roles:
-    """The roles that do not depend on the labels."""
-    roles.check_table(table)
-    dropped = set(select_columns(table.names, options.drop, "--drop"))
-    listed = select_columns(table.names, options.features, "--features")
-    group = find_column(table.names, options.group)
-    weights = find_column(table.names, options.weights)
-    return _Roles(
-        listed=listed,
-        dropped=dropped,
-        group=group,
-        taken={j for j in (group, weights) if j is not None},
-        left_out=_unfit_columns(table, listed),
+def _read_labelled(
+    table: Table, labels: LabelColumn, options: DataOptions, known: Roles
+) -> Training:
+    """Those rows of the table that have a label."""
+    is_measured = _is_measured(options)
+    labelled = labels.labelled_rows(MISSING if is_measured else labels.missing_marks())
+    if not len(labelled):
+        raise InputError(f"No row of {labels.table.source} has a {quote(labels.name)}.")
+    unlabelled, warnings = len(table) - len(labelled), []
+    if unlabelled:
+        warnings.append(labels.unlabelled_warning(labelled))
+        table, labels = table.take(labelled), labels.take(labelled)
+    target = _learn_target(labels, options)
+    amounts = labels.numbers() if is_measured else None
+    both = LabelledTable(table, labels.table)
+    training = _build(both, options, known, labels.encode(target), target, amounts)
+    if not unlabelled:
+        return training
+    # Rows that have no ID keep the numbers that they have in the table.
+    ids = training.rows.ids or [str(row + 1) for row in labelled.tolist()]
+    return replace(
+        training,
+        rows=replace(training.rows, ids=ids),
+        warnings=warnings + training.warnings,
+        unlabelled=unlabelled,
     )
 
 
 def _build(
-    side: LabelledTable, options: DataOptions, known: _Roles, y: Floats, target: Target
+    side: LabelledTable,
+    options: DataOptions,
+    known: Roles,
+    y: Floats,
+    target: Target,
+    amounts: Floats | None,
 ) -> Training:
     table = side.features
-    left_out = _left_out(table, known, y)
-    ids = [j for j, reason in left_out.items() if reason == "ID"]
-    id_column = roles.preferred_id(table, ids) if ids else known.group
-
-    usable = [j for j in range(len(table.names)) if j not in known.taken and j not in left_out]
-    excluded = {*known.taken, *left_out, *known.dropped}
-    features = [j for j in known.listed or usable if j not in excluded]
-    _check_features(table, features, known.listed, left_out)
-    columns = _describe_columns(table, usable, features, id_column)
-    required = range(0 if options.impute else len(features))
+    choice = choose_columns(table, known, y)
+    columns = _describe_columns(table, choice, options)
+    matrix = to_matrix(table, choice.features, columns, needed=range(len(choice.features)))
     rows = Dataset(
-        x=to_matrix(table, features, columns, required),
+        x=matrix.x,
         y=y,
         columns=columns,
         target=target,
-        ids=None if id_column is None else table.text(id_column).rows(),
+        ids=None if choice.id is None else table.text(choice.id).rows(),
         groups=read_groups(side, options.group) if options.group else None,
-        id_columns={table.names[j]: table.text(j).rows() for j in ids},
-        weights=_weights(side, options.weights) if options.weights else None,
+        id_columns={table.names[j]: table.text(j).rows() for j in choice.ids},
+        weights=read_weights(side, options.weights) if options.weights else None,
     )
-    samples = {table.names[j]: _samples(table, j) for j in ids if j not in table.row_names}
+    named_ids = [j for j in choice.ids if j not in table.row_names]
+    samples = {table.names[j]: number_samples(table, j) for j in named_ids}
+    left_out = {j: why for j, why in choice.left_out.items() if j not in known.dropped}
     return Training(
         rows=rows,
-        left_out={table.names[j]: why for j, why in left_out.items() if j not in known.dropped},
+        left_out={table.names[j]: why for j, why in left_out.items()},
         samples={name: groups for name, groups in samples.items() if groups.max() + 1 < len(table)},
-        notes=[],
+        notes=choice.notes(known) + (gap_note(rows) if matrix.gappy or columns.levels else []),
+        warnings=matrix.warnings + sentinel_warnings(rows, amounts),
     )
 
 
-def _left_out(table: Table, known: _Roles, y: Floats) -> dict[int, str]:
-    """Each column that is no feature and has no other role, in order, with the reason."""
-    undecided = table.words.keys() - {*known.taken, *known.left_out, *known.listed}
-    reasons = known.left_out | {j: "ID" for j in undecided if roles.names_samples(table, j, y)}
-    return {j: reasons[j] for j in sorted(reasons.keys() - known.taken)}
-
-
-def _unfit_columns(table: Table, listed: list[int]) -> dict[int, str]:
-    suspects = {*roles.other_columns(table), *np.flatnonzero(np.isnan(table.numbers[0])).tolist()}
-    suspects = {j for j in suspects.difference(listed) if not names_channel(table.names[j])}
-    return {j: reason for j in suspects if (reason := roles.why_no_feature(table, j))}
+def _is_measured(options: DataOptions) -> bool:
+    return options.predicts_amount or options.cut is not None
 
 
 def _find_labels(
@@ -143,7 +138,7 @@ def _find_labels(
 ) -> tuple[LabelColumn, int | None]:
     """The labels, and their column among the features if they have one."""
     table = side.features
-    measured = options.family == "gaussian" or options.cut is not None
+    measured = _is_measured(options)
     if side.labels is not None and (
         options.labels or find_column(table.names, options.target) is None
     ):
@@ -153,47 +148,33 @@ def _find_labels(
     if options.target:
         own = select_columns(table.names, [options.target], "--target")[0]
     else:
-        own = roles.guess_target(
+        own = guess_target(
             table, [j for j in range(len(table.names)) if j not in spoken_for], measured
         )
     return LabelColumn(table, own), own
 
 
-def _check_features(
-    table: Table, features: list[int], listed: list[int], left_out: dict[int, str]
-) -> None:
-    if not features:
-        reasons = ", ".join(
-            f"{quote(table.names[j])} ({why})" for j, why in list(left_out.items())[:4]
-        )
-        hint = f" Left out: {reasons}; --features brings a column back." if left_out else ""
-        raise InputError(f"No column of {table.source} is left to use as a feature.{hint}")
-    if unheaded := table.row_names.intersection(features).difference(listed):
-        j = min(unheaded)
-        raise InputError(
-            f"{table.source}: column {j + 1} has measurements but no heading. "
-            f"Give it one, or leave it out with --drop {quote(table.names[j])}."
-        )
-
-
-def _describe_columns(
-    table: Table, usable: list[int], features: list[int], ids: int | None
-) -> Columns:
-    categories = {j for j in table.words if roles.is_category(table, j)}
-    has_id_heading = ids not in table.row_names and table.named
+def _describe_columns(table: Table, choice: Choice, options: DataOptions) -> Columns:
+    features, channels = choice.features, set(choice.channels)
+    headed = [j for j in (choice.id, *choice.ids) if j is not None and j not in table.row_names]
+    id_names = [table.names[j] for j in dict.fromkeys(headed)] if table.named else []
+    has_id_heading = bool(id_names) and choice.id in headed
     return Columns(
         names=tuple(table.names[j] for j in features),
-        levels={index: levels_of(table, j) for index, j in enumerate(features) if j in categories},
-        runs=channel_runs(table, [j for j in usable if j not in categories], features),
+        levels={i: levels_of(table, j) for i, j in enumerate(features) if j in choice.categories},
+        runs=channel_runs(table, choice.spectrum or choice.numeric, features),
         named=table.named,
-        id_name=table.names[ids] if ids is not None and has_id_heading else None,
+        id_name=id_names[0] if has_id_heading else None,
+        other_ids=tuple(id_names[1:] if has_id_heading else id_names),
+        sure_channels=frozenset(i for i, j in enumerate(features) if j in channels),
+        missing=options.missing,
+        fills=Fills.CHANNELS_TOO if options.impute else Fills.ORDINARY,
     )
 
 
 def _learn_target(labels: LabelColumn, options: DataOptions) -> Target:
-    if options.cut is None and options.family != "gaussian":
+    if not _is_measured(options):
         return labels.learn_target(options.positive)
-    labels.numbers()  # refuses any that is no number
     if isinstance(options.cut, float):
         return cut_target(labels.name, options.cut, options.positive)
     return Target(labels.name)
@@ -206,40 +187,3 @@ def cut_target(name: str, cut: float, positive: str | None) -> Target:
             f"--positive {quote(positive)} is not among the labels: {listing(_LOW_HIGH)}."
         )
     return Target(name, _LOW_HIGH[::-1] if label_key(positive or "") == "low" else _LOW_HIGH, cut)
-
-
-def _beside(side: LabelledTable, name: str, option: str) -> LabelColumn:
-    """The group or weight column, which may stand in the labels' file."""
-    table = side.features
-    if find_column(table.names, name) is None and side.labels and name in side.labels.names:
-        table = side.labels
-    return LabelColumn(table, select_columns(table.names, [name], option)[0])
-
-
-def _codes(table: Table, column: int) -> Indices:
-    """A number for each different value; -1 where it is missing."""
-    words = table.text(column)
-    return encode(words, [text for text in distinct_labels(words).values() if text not in MISSING])
-
-
-def _samples(table: Table, column: int) -> Indices:
-    """A number for each ID; a row without one is a sample of its own."""
-    codes = _codes(table, column)
-    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
-
-
-def read_groups(side: LabelledTable, name: str) -> Indices:
-    """A number for each value of the column that --group names."""
-    source = _beside(side, name, "--group")
-    codes = _codes(source.table, source.column)
-    if codes.min() < 0:
-        raise source.refuse(int(codes.argmin()), "the group is missing")
-    return codes
-
-
-def _weights(side: LabelledTable, name: str) -> Floats:
-    source = _beside(side, name, "--weights")
-    weights = source.numbers()
-    if weights.min() < 0:
-        raise source.refuse(int(weights.argmin()), "a weight cannot be negative")
-    return weights

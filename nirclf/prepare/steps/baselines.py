@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirclf.prepare.steps.protocol import Step
+from nirclf.prepare.steps.protocol import Places, Step
 from nirclf.support.arrays import Floats
 
 # The weights usually settle within ten rounds, and the search stops when they do.
@@ -25,7 +25,14 @@ class Detrend(Step):
 
     def apply(self, spectra: Floats, learnt: Floats | None) -> Floats:
         """The residuals."""
-        trends = np.polynomial.legendre.legvander(np.linspace(-1, 1, spectra.shape[1]), self.degree)
+        return self._residuals(spectra, np.linspace(-1, 1, spectra.shape[1]))
+
+    def apply_along(self, spectra: Floats, places: Places) -> Floats:
+        """The residuals from a polynomial in the wavelength."""
+        return self._residuals(spectra, np.interp(places, (places[0], places[-1]), (-1, 1)))
+
+    def _residuals(self, spectra: Floats, axis: Floats) -> Floats:
+        trends = np.polynomial.legendre.legvander(axis, self.degree)
         return spectra - spectra @ np.linalg.pinv(trends).T @ trends.T
 
 

@@ -1,6 +1,6 @@
 """What a step must provide. Spectra are rows, with their channels in wavelength order."""
 
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from nirclf.data.axis import wavelength
 from nirclf.support.arrays import Floats
 
 Names = tuple[tuple[str, ...], ...]  # of the channels, run by run
+Places = tuple[float, ...]  # where unevenly spaced channels lie, in mean steps
 SPAN = ".."  # joins the first and last channel in the name of a merged one
 
 
@@ -37,6 +38,14 @@ class Step(Protocol):
     def rename(self, names: Names, learnt: Floats | None) -> Names:
         """The names of its output, given those of its input."""
         return names
+
+
+@runtime_checkable
+class FollowsAxis(Protocol):
+    """A step, working by run, whose result depends on how the channels are spaced."""
+
+    def apply_along(self, spectra: Floats, places: Places) -> Floats:
+        """In place of `apply`, for a run of an uneven axis."""
 
 
 def positions(names: Names) -> Floats:

@@ -1,10 +1,16 @@
 """Savitzky-Golay smoothing and derivatives."""
 
+import math
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import lru_cache
+from typing import Any, ClassVar
 
-from nirclf.prepare.steps.protocol import Step
+import numpy as np
+
+from nirclf.prepare.steps.protocol import Places, Step
 from nirclf.support.arrays import Floats
+
+_REMEMBERED_FILTERS = 64  # a search uses a few windows, on each run and in every split
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,26 @@ class Smooth(Step):
         from scipy.signal import savgol_filter
 
         return savgol_filter(spectra, self.window, self.degree, self.derivative)
+
+    def apply_along(self, spectra: Floats, places: Places) -> Floats:
+        """Likewise, with each polynomial fitted at its own channels' wavelengths."""
+        return (_filter(places, self.window, self.degree, self.derivative) @ spectra.T).T
+
+
+@lru_cache(maxsize=_REMEMBERED_FILTERS)
+def _filter(places: Places, window: int, degree: int, derivative: int) -> Any:
+    """A sparse matrix with a row of weights for each channel."""
+    from scipy.sparse import csr_array
+
+    axis, channels = np.array(places), len(places)
+    starts = (np.arange(channels) - window // 2).clip(0, channels - window)
+    windows = starts[:, None] + np.arange(window)
+    offsets = axis[windows] - axis[:, None]
+    reach = np.abs(offsets).max(axis=1, keepdims=True)  # scaling by it keeps high powers accurate
+    powers = np.polynomial.polynomial.polyvander(offsets / reach, degree)
+    weights = np.linalg.pinv(powers)[:, derivative] * math.factorial(derivative) / reach**derivative
+    row_starts = window * np.arange(channels + 1)
+    return csr_array((weights.ravel(), windows.ravel(), row_starts), shape=(channels, channels))
 
 
 class FirstDerivative(Smooth):

@@ -1,0 +1,36 @@
+"""Bring a saved model of an earlier format up to the next, so that it predicts as it did."""
+
+from collections.abc import Callable
+from typing import Any
+
+from nirclf.data.columns import MISSING_LEVEL, Fills
+
+Content = dict[str, Any]
+
+
+def _from_format_1(content: Content) -> Content:
+    """Format 1 filled gaps only with --impute, pooled no levels, and took any axis as even."""
+    columns, members = content["columns"], content["members"]
+    imputes = all(member["fill"] is not None for member in members)
+    # A gap in a text column got no term unless the training rows had one, so it is a level here.
+    levels = {
+        name: own if MISSING_LEVEL in own else [*own, MISSING_LEVEL]
+        for name, own in columns["levels"].items()
+    }
+    added = {
+        "levels": levels,
+        "other_ids": [],
+        "sure_channels": [],
+        "missing": [],
+        "fills": (Fills.ANY_CELL if imputes else Fills.NOTHING).value,
+    }
+    return content | {"columns": columns | added, "members": list(map(_member_of_1, members))}
+
+
+def _member_of_1(member: Content) -> Content:
+    treatments = [treatment | {"places": None} for treatment in member["treatments"]]
+    return member | {"treatments": treatments, "counted_as": {}, "gap_terms": []}
+
+
+# By the format that each starts from.
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}
