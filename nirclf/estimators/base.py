@@ -138,7 +138,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         if not table.named and len(table.names) == len(self._column_names):
             table = replace(table, names=self._column_names, named=True)
         rows = self.model_.read(LabelledTable(table))
-        warn(rows.level_warnings(self.model_.needs))
+        warn([*rows.warnings, *rows.level_warnings(self.model_.needs)])
         return rows.x
 
 

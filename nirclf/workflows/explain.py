@@ -41,7 +41,8 @@ def explain(spec: Specification, runner: Runner) -> Explanation:
     if not (spec.data.data or spec.data.demo):
         return Explanation(spec, model)
     pair = read_sides(*rows_to_read(spec.data, model))
-    rows = model.read(pair.test or pair.train, label=None if number else model.target.name)
+    label = None if number else model.target.name
+    rows = model.read(pair.test or pair.train, label, id_name=spec.data.id)
     if not number:
         return Explanation(spec, model, rows)
     if number > len(rows):

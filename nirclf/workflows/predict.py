@@ -28,7 +28,8 @@ class PredictionStream:
         for pair in read_pieces(*rows_to_read(self.spec.data, self.model), self.threads):
             table = pair.test or pair.train
             if len(table.features):
-                prediction = self.model.judge(self.model.read(table, first_row=self.tally.rows))
+                rows = self.model.read(table, first_row=self.tally.rows, id_name=self.spec.data.id)
+                prediction = self.model.judge(rows)
                 self.tally.add(prediction)
                 yield prediction.columns(self.spec.output.bands)
 

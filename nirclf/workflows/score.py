@@ -19,7 +19,7 @@ def score(spec: Specification, runner: Runner) -> Evaluation:
     pair = read_sides(source, hints)
     table = with_labels(pair.test or pair.train, spec.data.labels, hints)
     label = spec.data.target or model.target.name
-    rows = model.read(table, label, group=spec.data.group)
+    rows = model.read(table, label, group=spec.data.group, id_name=spec.data.id)
     if not rows.is_labelled:
         raise InputError(
             f"{table.features.source} has no column {quote(label)}; give --target or --labels."

@@ -58,6 +58,11 @@ def study_to_fit(spec: Specification, reads_test_labels: bool = True) -> Study:
 
 def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
     """Group the rows, part them, and learn what depends on which rows train."""
+    if loaded.training.unlabelled and spec.validation.has_given_splits:
+        raise InputError(
+            "--splits-file counts the rows of the whole file, so each needs a "
+            f"{quote(loaded.train.target.name)}."
+        )
     replicates, groups = find_groups(loaded.training, spec)
     whole, test = replace(loaded.train, groups=groups), loaded.test
     notes = list(loaded.training.notes)
@@ -77,7 +82,8 @@ def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
         train = replace(train, y=target.apply_cut(train.y), target=target)
         test = replace(test, y=target.apply_cut(test.y), target=target) if test else None
 
-    warnings = test.level_warnings(train.columns.levels) if test else []
+    warnings = list(loaded.training.warnings)
+    warnings += test.level_warnings(train.columns.levels) if test else []
     if loaded.shared:
         warnings.append(
             f"The {quote(spec.data.group or '')} of {count(loaded.shared, 'test row')} is in the "
