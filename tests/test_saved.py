@@ -118,6 +118,17 @@ def test_a_model_of_format_1_predicts_as_it_did(cli, name):
     pd.testing.assert_frame_equal(now, pd.read_csv(FORMAT_1 / f"{name}.csv"), rtol=1e-7)
 
 
+def test_format_1_is_checked_before_it_is_migrated_and_still_refuses_gaps(cli, write):
+    document = json.loads((FORMAT_1 / "gaussian.json").read_text())
+    Path("changed.json").write_text(json.dumps(document | {"threshold": 0.4}))
+    assert "damaged" in cli.refuses("predict", "changed.json", FORMAT_1 / "rows.csv")
+    model = nirclf.load_model(FORMAT_1 / "gaussian.json")
+    model.save("again.json")
+    rows = pd.read_csv(FORMAT_1 / "rows.csv")
+    rows[model.columns.names[model.needs[-1]]] = np.nan
+    assert "missing" in cli.refuses("predict", "again.json", write(rows))
+
+
 def test_a_damaged_or_newer_model_is_refused_by_name(cli, model):
     saved = model.read_text()
     document = json.loads(saved)
@@ -127,7 +138,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(cli, model):
         (saved[:500], "damaged"),
         (json.dumps(document | {"threshold": 0.4}), "damaged"),
         (json.dumps({key: document[key] for key in document if key != "members"}), "damaged"),
-        (json.dumps(document | {"format_version": 2}), "format 2, newer than the format 1"),
+        (json.dumps(document | {"format_version": 3}), "format 3, newer than the format 2"),
         ("[]", "not a nirclf model"),
     ]:
         model.write_text(content)

@@ -28,7 +28,7 @@ def test_every_step_names_its_output_and_survives_json(text):
     preparation = prepared(text)
     saved = json.loads(json.dumps(preparation.to_dict()))
     loaded = Preparation.from_dict(saved, COLUMNS)
-    assert list(saved) == ["fill", "treatments", "kept_levels"]
+    assert list(saved) == ["fill", "treatments", "kept_levels", "counted_as", "gap_terms"]
     assert loaded.chain == parse_chain(text)
     assert loaded.is_spectrum == (text != "pca")
     assert loaded.apply(X).shape == (len(X), len(loaded.names))
@@ -65,6 +65,26 @@ def test_a_range_needs_only_the_channels_in_use():
 def test_a_bad_chain_is_refused(text, expected):
     with pytest.raises(ValueError, match=expected):
         parse_chain(text)
+
+
+def treated(text, axis, spectra):
+    names = (tuple(f"{place:g}" for place in axis),)
+    treatment = Treatment.learn(parse_step(text), names, spectra, np.arange(0))
+    return Treatment.from_dict(json.loads(json.dumps(treatment.to_dict()))).apply(spectra)
+
+
+def test_an_uneven_axis_is_followed():
+    axis = np.r_[1100:1200:2, 1200:1500:6]
+    steps = (axis[None] - 1300) / np.diff(axis).mean()
+    for text, expected in [("sg0:7", steps**2), ("sg1:7", 2 * steps), ("sg2:7", 2), ("detrend", 0)]:
+        np.testing.assert_allclose(treated(text, axis, steps**2), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(("step", "decimals"), [(2.5, 0), (3.5714, 2), (1.37, 0), (7.714, 1)])
+def test_rounded_names_are_an_even_axis(step, decimals):
+    axis = (1100 + step * np.arange(40)).round(decimals)
+    even = treated("sg1", 1100 + np.arange(40), X[:, :40])
+    np.testing.assert_array_equal(treated("sg1", axis, X[:, :40]), even)
 
 
 def test_aliases_and_defaults_are_spelt_out():
