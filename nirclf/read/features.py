@@ -9,7 +9,7 @@ import numpy as np
 from nirclf.data.columns import MISSING_LEVEL, Columns, Fills, find_columns
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
-from nirclf.read.gaps import check_flaws
+from nirclf.read.flaws import check_flaws
 from nirclf.read.roles import why_no_feature
 from nirclf.read.table import Table, Words
 from nirclf.support.arrays import Floats, Indices

@@ -11,7 +11,7 @@ from nirclf.read.cells import MISSING, label_key
 from nirclf.read.channels import channel_runs
 from nirclf.read.choice import Choice, Roles, choose_columns, first_roles
 from nirclf.read.features import levels_of, to_matrix
-from nirclf.read.gaps import gap_note
+from nirclf.read.flaws import gap_note
 from nirclf.read.groups import number_samples, read_groups, read_weights
 from nirclf.read.label_guess import guess_target
 from nirclf.read.labels import LabelColumn, join_labels
