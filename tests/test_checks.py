@@ -30,9 +30,8 @@ def test_each_fault_is_found_and_named(cli, write):
     table = spectra(120)
     table = table.assign(flat=0.7, twin=table["1110"], leak=1.0 * (table.label == "High"))
     table.loc[17, "1140"] += 3
-    found = problems(
-        cli, write(table[:80]), "--test", write(table[78:], "test.csv"), "--target", "label"
-    )
+    options = ["--target", "label", "--covariates", "flat,twin,leak"]
+    found = problems(cli, write(table[:80]), "--test", write(table[78:], "test.csv"), *options)
     expected = {
         "Constant columns": "'flat'",
         "Duplicate columns": "'twin'",

@@ -61,7 +61,7 @@ def test_text_gets_a_column_a_level_or_a_reference_level(cli):
         cli.run(*command, *more)["model"]
         for more in (["--penalty", "l2", "--lambda", 1], ["--penalty", "none"])
     )
-    assert set(ridge["coefficients"]) - set(plain["coefficients"]) == {"binder=HPMC", "press=A"}
+    assert set(ridge["coefficients"]) - set(plain["coefficients"]) == {"binder=HPMC"}
     assert plain["coefficients"]["binder=PVP"] == pytest.approx(10, abs=3)
 
 

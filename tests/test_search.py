@@ -146,7 +146,7 @@ def test_top_1_is_the_best_rows_own_model(cli, write):
     )
 
 
-def test_spectra_are_told_by_their_data_not_their_names(cli, write):
+def test_spectra_are_told_by_their_data_when_their_names_say_nothing(cli, write):
     table = spectra(60, 24)
     names = [f"{chr(97 + j)}_band" for j in range(24)]
     unnamed = cli.json(
@@ -155,6 +155,7 @@ def test_spectra_are_told_by_their_data_not_their_names(cli, write):
     assert len({row["pretreat"] for row in unnamed["leaderboard"]}) > 5
     assert "Skipped 'sg1:31:2'" in unnamed["notes"][-1]
     table.iloc[:, :-1] = np.random.default_rng(0).random((60, 24))
+    table.columns = [*names, "label"]
     assert {
         row["pretreat"] for row in cli.json("search", write(table), "--folds", 2)["leaderboard"]
     } == {"none"}
