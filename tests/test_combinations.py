@@ -90,6 +90,8 @@ def check(cli, command, options):
     common = [
         "--target",
         target,
+        "--covariates",
+        "site",
         "--folds",
         3,
         *(word for column in unused for word in ("--drop", column)),
