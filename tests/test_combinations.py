@@ -107,7 +107,9 @@ def check(cli, command, options):
         <= 80
     )
     test = cli.json(*arguments)["runs"][0]["test"]
-    assert cli.json("score", "model.json", "reversed.csv")["runs"][0]["test"] == test, options
+    group = ["--group", "lot"] if "--group" in options else []
+    scored = cli.json("score", "model.json", "reversed.csv", *group)
+    assert scored["runs"][0]["test"] == test, options
     rows = pd.DataFrame(cli.json("predict", "model.json", "reversed.csv")["rows"])
     if "confusion" in test:
         called = [(rows.prediction == label).sum() for label in test["confusion"]["labels"]]

@@ -139,7 +139,7 @@ def test_grouped_digits(tmp_path, cells, expected):
         ("a,site,y\n" + "1.5,p,u\n2.5,q,v\n" * 3, {}, "could be 'y', 'a', 'site'"),
         ("1100,X1100,y\n1,2,u\n3,4,v\n", {}, "2 columns called '1100'"),
         ("title\n\na,b,y\n1.5,2,u\n\n2.5,inf,v\n", {"target": "y"}, "line 6, column 'b'"),
-        ('a,note,y\n1.5,"two\nlines",u\n2.5,x,v\n?,z,u\n', {"target": "y"}, "line 5, column 'a'"),
+        ('a,note,y\n1.5,"two\nlines",u\n2.5,x,v\nlow,z,u\n', {"target": "y"}, "line 5, column 'a'"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_named(tmp_path, content, options, message):
