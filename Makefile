@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 OUT ?= out
 
-.PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search
+.PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search \
+  bench-intervals bench-replicates
 
 demo: $(VENV)/.ready
 	$(BIN)/nirclf evaluate --demo
@@ -43,6 +44,13 @@ bench-commands: $(VENV)/.ready
 bench-search: $(VENV)/.ready
 	$(if $(SETS),,$(error Name a folder of sets: make bench-search SETS=folder))
 	$(BIN)/python -m benchmarks.search "$(SETS)" $(ARGS)
+
+bench-intervals: $(VENV)/.ready
+	$(BIN)/python -m benchmarks.intervals $(ARGS)
+
+bench-replicates: $(VENV)/.ready
+	$(if $(SETS),,$(error Name folders of sets: make bench-replicates SETS=folder))
+	$(BIN)/python -m benchmarks.replicates $(SETS) $(ARGS)
 
 # The last step compiles the solver, so that no later command has to.
 $(VENV)/.ready: pyproject.toml

@@ -17,7 +17,7 @@ options and seed give the same bytes on stdout, whatever `--jobs` is.
 | 1 | A `--require` gate failed, or its metric is undefined |
 | 2 | Bad input or usage |
 | 3 | A fit could not be certified, or an internal fault |
-| 130 | Interrupted |
+| 130, 143 | Interrupted, or terminated |
 
 ## Config files
 

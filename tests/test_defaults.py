@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import nirclf
@@ -94,3 +95,69 @@ def test_a_label_in_another_script_gets_a_font_that_has_it():
     if not families:
         pytest.skip("no installed font has Chinese characters")
     assert get_font(findfont(families[-1])).get_char_index(ord("合"))
+
+
+@pytest.mark.parametrize("balance", ["weights", "under", "over", "smote"])
+def test_balancing_moves_the_calls_and_leaves_the_probabilities_risks(balance):
+    rows = table(3000, -3.5)
+    result = nirclf.evaluate(rows, target="y", lambda_=0.005, balance=balance)
+    assert metrics(result)["recall"] > 0.6
+    assert result.model.predict_proba(rows)[:, 1].mean() == pytest.approx(rows.y.mean(), rel=0.25)
+
+
+@pytest.mark.parametrize("multiclass", ["softmax", "ovr", "ovo"])
+def test_balancing_several_classes_does_too(tmp_path, multiclass):
+    rows = table(3000)
+    noisy = rows.age + np.random.default_rng(1).normal(size=3000)
+    rows["y"] = np.digitize(noisy, [1, 2.4])
+    options = {"target": "y", "lambda_": 0.002, "balance": "weights", "multiclass": multiclass}
+    nirclf.evaluate(rows, save=tmp_path / "m.json", **options)
+    model = nirclf.load_model(tmp_path / "m.json")
+    shares = np.bincount(rows.y) / 3000
+    assert model.predict_proba(rows).mean(axis=0) == pytest.approx(shares, rel=0.2)
+    assert (model.predict(rows[rows.y == 2]) == "2").mean() > 0.55
+
+
+def test_no_gate_passes_on_training_rows(cli, write):
+    rows = spectra(150)
+    data = write(rows[:100])
+    cli.ok("evaluate", data, "--lambda", 0.01, "--test-fraction", 0, "--save", "m.json")
+    used = list(cli.json("explain", "m.json")["model"]["coefficients"])
+    again, gate = rows[:100].sample(80, random_state=0), ("--require", "accuracy>=0.5")
+    for shown in (again.iloc[:, ::-1], again[[*used, "label"]]):
+        done = cli("score", "m.json", write(shown, "again.csv"), *gate)
+        assert (done.status, "trained" in done.err) == (1, True)
+    assert cli("evaluate", data, "--test", write(again, "a.csv"), "--C", 9, *gate).status == 1
+    mixed = cli.json("score", "m.json", write(rows[70:], "mixed.csv"), *gate)
+    assert mixed["data"]["test"]["rows"] == 50
+    assert "30 of 80" in mixed["warnings"][0]
+
+
+def test_equal_rows_of_a_narrow_table_are_ordinary():
+    rows = table(200)
+    model = nirclf.evaluate(rows, target="y", lambda_=0.01, test_fraction=0).model
+    assert nirclf.score(model, rows, require="accuracy>0.5").passed
+
+
+def test_score_counts_the_samples_of_the_column_that_grouped_the_training_rows():
+    rows = table(400).assign(lot=np.arange(400) // 40)
+    result = nirclf.evaluate(rows[:200], test=rows[200:], target="y", group="lot", lambda_=0.01)
+    assert metrics(nirclf.score(result.model, rows[200:])) == metrics(result)
+
+
+def test_fit_path_has_the_commands_sign():
+    rows = spectra(60, 5)
+    model = nirclf.evaluate(rows, lambda_=0.02, penalty="l2", test_fraction=0).tables[
+        "coefficients"
+    ]
+    path = nirclf.fit_path(rows.drop(columns="label"), rows.label, l1_ratio=0, lambdas=[0.02])
+    assert path.coefficients[0] == pytest.approx(model.coefficient[1:].to_numpy(), rel=1e-4)
+
+
+def test_a_pandas_index_is_neither_a_feature_nor_a_silent_mismatch():
+    rows = table(200).sort_values("y").reset_index(drop=True).sample(frac=1, random_state=0)
+    result = nirclf.evaluate(pa.Table.from_pandas(rows), target="y", lambda_=0.01)
+    assert result.to_dict()["data"]["features"] == 4
+    assert result.model.predict_table(rows).index.equals(rows.index)
+    with pytest.raises(nirclf.InputError, match="another order"):
+        nirclf.evaluate(rows.drop(columns="y"), labels=rows.y.sort_index())

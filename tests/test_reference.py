@@ -1,6 +1,7 @@
 """Against answers from glmnet, glm, caret and pROC, on data that the project does not ship."""
 
 import json
+import math
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,8 @@ def test_the_study_on_its_own_splits(cli, shared, penalty):
         "--splits-file",
         shared / "data" / expected["splits"],
         *STUDY_GRID,
+        "--measure",
+        "class",
     ]
     run, refit = cli.run(shared / "data/data_nir_tablets.RData", *options), expected["refit"]
     for side in ("train", "validation"):
@@ -70,6 +73,9 @@ def test_cancer(cli, shared, key, options):
         answers(shared, "cancer")[key],
         cli.run(*files(shared, "cancer"), *options.split(), "--save", "m.json"),
     )
+    if "balanced" in key:  # glmnet's intercept is that of even classes; ours gives risks
+        odds = run["model"]["threshold"] / (1 - run["model"]["threshold"])
+        run["model"]["intercept"] -= math.log(odds)
     assert_model(run["model"], expected)
     metrics, test = run["test"]["metrics"], expected["test"]
     assert all(run["test"]["confusion"][cell] == test[cell] for cell in ("tn", "fp", "fn", "tp"))

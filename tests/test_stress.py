@@ -46,6 +46,7 @@ def awkward(seed):
 
 
 @pytest.mark.parametrize("batch", range(int(os.environ.get("NIRCLF_STRESS", 300)) // BATCH))
+@pytest.mark.filterwarnings("ignore:The classes are separated")
 def test_awkward_problems_are_certified(batch):
     for seed in range(batch * BATCH, (batch + 1) * BATCH):
         x, y, family, options, rng = awkward(seed)

@@ -78,13 +78,14 @@ def test_leave_one_out_takes_its_error_over_rows():
     )
 
 
-@pytest.mark.parametrize(("l1_ratio", "floor"), [(1, 1e-5), (0, 1e-6)])
-def test_the_grid_grows_to_its_floor_while_its_end_wins(l1_ratio, floor):
+@pytest.mark.parametrize(("l1_ratio", "floor"), [(1, 1e-6), (0, 1e-8)])
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_the_grid_grows_while_its_end_wins(l1_ratio, floor, unit):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((40, 3)) @ rng.standard_normal((3, 50))
     folds = np.arange(40).reshape(4, 10)
-    exact = nirclf.validation_curve(x, x[:, 0], folds, "gaussian", l1_ratio)
-    assert exact.lambdas[-1] / exact.lambdas[0] == pytest.approx(floor)
+    exact = nirclf.validation_curve(x, unit * x[:, 0], folds, "gaussian", l1_ratio)
+    assert exact.lambdas[-1] / exact.lambdas[0] <= 1.001 * floor
     assert (np.diff(exact.lambdas) < 0).all()
     noise = nirclf.validation_curve(
         rng.random((40, 50)), rng.random(40), folds, "gaussian", l1_ratio

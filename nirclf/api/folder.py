@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nirclf.errors import InputError
 from nirclf.options.specification import Specification
-from nirclf.support.writing import Content, as_bytes, is_among, write_files
+from nirclf.support.writing import Content, as_bytes, check_file, is_among, write_files
 
 MANIFEST = "manifest.json"
 _FORMAT = "nirclf-manifest"
@@ -32,6 +32,8 @@ def write_folder(
     also = also or {}
     job = _SAME_JOB.get(spec.invocation.command, spec.invocation.command)
     earlier = _read_manifest(folder)
+    for name in files:
+        check_file(folder / name, spec.input_files)
     if earlier is not None:
         _refuse_to_replace_others(folder, files.keys() - earlier.keys(), list(also))
     entries = {name: entry for name, entry in (earlier or {}).items() if (folder / name).is_file()}

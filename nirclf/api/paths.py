@@ -1,6 +1,7 @@
 """The solver and the fold loop on bare arrays, as glmnet offers them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,7 @@ from nirclf.learners.grid import Grid, default_lambdas
 from nirclf.learners.links import IDENTITY, LOGISTIC, SOFTMAX
 from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.prepare.preparation import pretreat
+from nirclf.read.positive import is_first_positive
 from nirclf.select.curve import Curve
 from nirclf.select.validation import Validation
 from nirclf.support.arrays import Floats
@@ -40,10 +42,11 @@ def fit_path(
 ) -> FittedLambdas:
     """Fit every lambda, largest first, each to a KKT residual of 1e-6 of lambda.
 
-    Classes are taken in sorted order, and of two the second is the event. Without `lambdas` the
+    Several classes are taken in sorted order. Of two, the event is the one that the commands
+    would call positive, such as 1, True or High. Without `lambdas` the
     grid is glmnet's. The result has `lambdas`, `intercepts`, `coefficients` and `kkt`.
     """
-    data, learner = as_dataset(x, y, family, weights), _learner(l1_ratio)
+    data, learner = _dataset(x, y, family, weights), _learner(l1_ratio)
     fit = _prepare(data, learner, family, standardize, unpenalized)
     with one_blas_thread():
         problem = learner.standardized(fit.design)
@@ -74,7 +77,7 @@ def validation_curve(
     grows downwards while its end wins. The result has `lambdas`, `train`, `validation`, `se`,
     `kkt`, `lambda_min` and `lambda_1se`.
     """
-    data = as_dataset(x, y, family, weights)
+    data = _dataset(x, y, family, weights)
     fit = _prepare(data, _learner(l1_ratio), family, standardize, unpenalized)
     splits = as_splits([as_held_out(rows, len(data)) for rows in held_out])
     if not np.isfinite(data.x.sum()):
@@ -101,6 +104,14 @@ def _check_separation(fit: PreparedFit, problem: StandardizedProblem, lambdas: F
         fit.check_optimum_exists()
     except InputError as refusal:  # as with glmnet, the other coefficients are still of use
         warn([str(refusal)])
+
+
+def _dataset(x: ArrayLike, y: ArrayLike, family: str, weights: ArrayLike | None) -> Dataset:
+    data = as_dataset(x, y, family, weights)
+    classes = data.target.classes
+    if family == "binomial" and is_first_positive(classes, 1 - data.y.mean(), is_factor=False):
+        return replace(data, y=1 - data.y, target=replace(data.target, classes=classes[::-1]))
+    return data
 
 
 def _learner(l1_ratio: float) -> PenalizedGLM:

@@ -123,7 +123,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         if not is_frame(x):
             x, labels = self._checked_array(x, y, y_numeric=is_amount, ensure_min_samples=2)
             self._check_labels(labels)
-            return Training(as_dataset(x, labels, family, None), {}, {}, []), labels
+            return Training(as_dataset(x, labels, family, None)), labels
         validate_data(self, x, y, skip_check_array=True)
         table, labels = frame_table(x), column_or_1d(y, warn=True)
         self._check_labels(labels)
@@ -232,7 +232,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         else:
             scores = np.log(model.respond(rows.x).clip(TINY))
             scores = np.diff(scores, axis=0) if len(scores) == 2 else scores
-        return scores[0] - model.threshold_score if len(scores) == 1 else scores.T
+        if len(scores) == 1:
+            return scores[0] - model.threshold_score
+        return scores.T - np.log(model.priors) if model.priors else scores.T
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]

@@ -229,7 +229,7 @@ class Checks:
         return Finding(
             "Test rows in training",
             result,
-            "They flatter the test error; remove them.",
+            "They flatter the test error, so gates ignore them; remove them.",
             is_problem=True,
         )
 

@@ -21,6 +21,7 @@ class Link:
     family: str  # the likelihood of a model with these outputs
     respond: Callable[[Floats], Floats]  # to probabilities, (..., classes, rows), or numbers
     output_names: Callable[[Names], Names]  # given the classes
+    prior_scores: Callable[[Floats], Floats]  # what classes of these shares add to each output
     formula: str = ""  # a class's probability, before they are scaled to sum to 1
 
 
@@ -72,6 +73,22 @@ def _coupled_pairs(scores: Floats) -> Floats:
     return softmax(-against)
 
 
+def _no_prior(shares: Floats) -> Floats:
+    return np.zeros(1)
+
+
+def _log_odds_of_second(shares: Floats) -> Floats:
+    return np.log(shares[1:] / shares[0])
+
+
+def _log_odds_of_each(shares: Floats) -> Floats:
+    return np.log(shares / (1 - shares))
+
+
+def _log_odds_of_pairs(shares: Floats) -> Floats:
+    return np.log([shares[second] / shares[first] for first, second in class_pairs(len(shares))])
+
+
 def _one_output(classes: Names) -> Names:
     return ("",)
 
@@ -84,14 +101,17 @@ def _one_for_each_pair(classes: Names) -> Names:
     return tuple(f"{classes[b]} vs {classes[a]}" for a, b in class_pairs(len(classes)))
 
 
-IDENTITY = Link("identity", "Linear regression", "gaussian", _unchanged, _one_output)
-LOGISTIC = Link("logistic", "Logistic regression", "binomial", _two_classes, _one_output)
+IDENTITY = Link("identity", "Linear regression", "gaussian", _unchanged, _one_output, _no_prior)
+LOGISTIC = Link(
+    "logistic", "Logistic regression", "binomial", _two_classes, _one_output, _log_odds_of_second
+)
 SOFTMAX = Link(
     "softmax",
     "Multinomial (softmax) logistic regression",
     "multinomial",
     softmax,
     _one_for_each_class,
+    np.log,
     formula="exp(score)",
 )
 ONE_AGAINST_REST = Link(
@@ -100,6 +120,7 @@ ONE_AGAINST_REST = Link(
     "binomial",
     _scaled_sigmoids,
     _one_for_each_class,
+    _log_odds_of_each,
     formula="1 / (1 + exp(-score))",
 )
 ONE_AGAINST_ONE = Link(
@@ -108,6 +129,7 @@ ONE_AGAINST_ONE = Link(
     "binomial",
     _coupled_pairs,
     _one_for_each_pair,
+    _log_odds_of_pairs,
     formula="1 / (1 + the sum of its rivals' odds against it)",
 )
 INDICATOR = Link(
@@ -116,6 +138,7 @@ INDICATOR = Link(
     "multinomial",
     _scaled_indicators,
     _one_for_each_class,
+    _no_prior,
     formula="its score, if that is positive",
 )
 LINKS = {

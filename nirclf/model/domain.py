@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -79,6 +80,16 @@ class Domain:
         """Which rows exceed either limit."""
         t2, q = self.distances(x)
         return (t2 > self.limits[0]) | (q > self.limits[1])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its saved form."""
+        return {name: array.tolist() for name, array in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Domain":
+        """The inverse of `to_dict`."""
+        arrays = {name: np.array(values, np.float64) for name, values in saved.items()}
+        return cls(arrays.pop("columns").astype(np.int64), **arrays)
 
 
 def learn_domain(x: Floats, columns: Indices, folds: Sequence[Indices]) -> tuple[Domain, Floats]:

@@ -1,6 +1,6 @@
 """One pipeline of a model: a preparation of the columns, and a predictor on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +23,7 @@ class Member:
 
     preparation: Preparation
     predictor: Predictor
+    offsets: Floats  # added to its outputs, which undoes any balancing of the classes
     link: Link
     learner: Learner
     tuning: float  # the value of the learner's parameter, such as lambda
@@ -39,6 +40,7 @@ class Member:
         return cls(
             preparation=fit.source.for_new_rows(fit.preparation, fit.rows),
             predictor=path.predictor(index),
+            offsets=fit.offsets,
             link=fit.spec.link,
             learner=fit.spec.learner,
             tuning=float(tuning),
@@ -55,8 +57,10 @@ class Member:
 
     @property
     def linear(self) -> LinearPredictor | None:
-        """Its coefficients, if it has any."""
-        return self.predictor if isinstance(self.predictor, LinearPredictor) else None
+        """Its coefficients, if it has any, with the offsets in the intercepts."""
+        if not isinstance(self.predictor, LinearPredictor):
+            return None
+        return replace(self.predictor, intercepts=self.predictor.intercepts + self.offsets)
 
     @property
     def kept(self) -> Indices:
@@ -69,7 +73,7 @@ class Member:
 
     def scores(self, x: Floats) -> Floats:
         """Its outputs for rows of input columns: (outputs, rows)."""
-        return self.predictor.scores(self.preparation.apply(x))
+        return self.predictor.scores(self.preparation.apply(x)) + self.offsets[:, None]
 
 
 def _moments(fit: "PreparedFit") -> tuple[Floats, Floats]:

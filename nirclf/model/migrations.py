@@ -6,6 +6,11 @@ from typing import Any
 from nirclf.data.columns import MISSING_LEVEL, Fills
 
 Content = dict[str, Any]
+# The keys that each format's checksum covers.
+CONTENT_KEYS = {
+    1: ("columns", "target", "threshold", "members", "domain"),
+    2: ("columns", "target", "group", "threshold", "priors", "members", "domain", "memory"),
+}
 
 
 def _from_format_1(content: Content) -> Content:
@@ -24,12 +29,18 @@ def _from_format_1(content: Content) -> Content:
         "missing": [],
         "fills": (Fills.ANY_CELL if imputes else Fills.NOTHING).value,
     }
-    return content | {"columns": columns | added, "members": list(map(_member_of_1, members))}
+    return content | {
+        "columns": columns | added,
+        "members": list(map(_member_of_1, members)),
+        "group": None,
+        "priors": [],
+        "memory": [],
+    }
 
 
 def _member_of_1(member: Content) -> Content:
     treatments = [treatment | {"places": None} for treatment in member["treatments"]]
-    return member | {"treatments": treatments, "counted_as": {}, "gap_terms": []}
+    return member | {"treatments": treatments, "counted_as": {}, "gap_terms": [], "offsets": [0.0]}
 
 
 # By the format that each starts from.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,13 +16,14 @@ from nirclf.data.target import Target
 from nirclf.errors import InputError, warn
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
+from nirclf.model.memory import RowHashes
 from nirclf.model.prediction import Prediction, WarningTally
 from nirclf.options.data import DataOptions
 from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import hints_like, read_like
 from nirclf.read.table import LabelledTable
-from nirclf.support.arrays import Flags, Floats
+from nirclf.support.arrays import TINY, Flags, Floats
 from nirclf.support.phrases import quote
 from nirclf.support.writing import write_files
 
@@ -38,7 +39,10 @@ class Model:
     target: Target
     members: tuple[Member, ...]
     threshold: float = 0.5
+    priors: tuple[float, ...] = ()  # if given, the class that most exceeds its prior wins
     domain: Domain | None = None
+    memory: tuple[RowHashes, ...] = ()  # of the training rows
+    group_name: str | None = None  # the column that said which training rows were one sample
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -62,11 +66,12 @@ class Model:
         return self.judge_table(table).probabilities.T
 
     def predict_table(self, table: Any, bands: Sequence[float] | None = None) -> "pd.DataFrame":
-        """What the `predict` command writes, as a DataFrame."""
+        """What the `predict` command writes, as a DataFrame with a pandas frame's own index."""
         import pandas as pd
 
         cuts = None if bands is None else parse_option("bands", bands, "bands")
-        return pd.DataFrame(self.judge_table(table).columns(cuts))
+        index = table.index if isinstance(table, pd.DataFrame) else None
+        return pd.DataFrame(self.judge_table(table).columns(cuts), index=index)
 
     def save(self, file: str | PathLike[str]) -> None:
         """Write the model as JSON, for `load_model` and the commands."""
@@ -94,7 +99,7 @@ class Model:
     @property
     def threshold_score(self) -> float:
         """The log-odds of the threshold, which are finite even if that is 0 or 1."""
-        threshold = min(max(self.threshold, 1e-300), 1 - 1e-16)
+        threshold = min(max(self.threshold, TINY), math.nextafter(1, 0))
         return math.log(threshold / (1 - threshold))
 
     @cached_property
@@ -109,9 +114,12 @@ class Model:
 
     def decide(self, responses: Floats) -> Floats:
         """Each row's class code, or its amount."""
+        if not self.classes:
+            return responses[0]
         if len(self.classes) == 2:
-            return 1.0 * (responses[1] > self.threshold)
-        return 1.0 * responses.argmax(axis=0) if self.classes else responses[0]
+            return (responses[1] > self.threshold).astype(np.float64)
+        merits = responses / np.array(self.priors)[:, None] if self.priors else responses
+        return merits.argmax(axis=0).astype(np.float64)
 
     def judge(self, rows: Dataset) -> Prediction:
         """All that it can say of rows in its own columns."""
@@ -137,6 +145,7 @@ class Model:
     def hints(self, options: DataOptions) -> Hints:
         """What helps to read a file for this model."""
         known = (*self.columns.names, self.target.name) if self.columns.named else ()
+        options = replace(options, group=options.group or self.group_name)
         return hints_like(Hints.of(options, known), self.columns)
 
     def read(

@@ -14,26 +14,27 @@ from nirclf.learners.links import LINKS
 from nirclf.learners.table import LEARNERS
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
-from nirclf.model.migrations import MIGRATIONS
+from nirclf.model.memory import RowHashes
+from nirclf.model.migrations import CONTENT_KEYS, MIGRATIONS
 from nirclf.model.model import Model
 from nirclf.prepare.preparation import Preparation
 from nirclf.support.arrays import Floats
 
-FORMAT, FORMAT_VERSION = "nirclf-model", 2
-_CONTENT = ("columns", "target", "threshold", "members", "domain")  # what the checksum covers
-_DOMAIN_ARRAYS = ("mean", "scale", "loadings", "variances", "limits")
+FORMAT = "nirclf-model"
+FORMAT_VERSION = 2
 
 
 def dump_model(model: Model) -> str:
     """The model as the text of its file."""
-    domain = model.domain
     content = {
         "columns": model.columns.to_dict(),
         "target": model.target.to_dict(),
+        "group": model.group_name,
         "threshold": model.threshold,
+        "priors": model.priors,
         "members": [_dump_member(member) for member in model.members],
-        "domain": domain
-        and {name: getattr(domain, name).tolist() for name in ("columns", *_DOMAIN_ARRAYS)},
+        "domain": model.domain.to_dict() if model.domain else None,
+        "memory": [known.to_dict() for known in model.memory],
     }
     document = {
         "format": FORMAT,
@@ -66,6 +67,7 @@ def _dump_member(member: Member) -> dict[str, Any]:
         "standardize": member.standardize,
         "kkt": None if np.isnan(member.kkt) else member.kkt,
         "weight": member.weight,
+        "offsets": member.offsets.tolist(),
         "link": member.link.name,
         **member.preparation.to_dict(),
         **member.predictor.to_dict(),
@@ -86,16 +88,15 @@ def read_model(path: Path) -> Model:
         ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a nirclf model; --save writes one.")
-    version = document.get("format_version")
+    version: Any = document.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{path} is in model format {version}, newer than the format {FORMAT_VERSION} "
             "that this nirclf reads. Upgrade nirclf."
         )
     try:
-        content = {key: document[key] for key in _CONTENT}
-        is_known = version == FORMAT_VERSION or version in MIGRATIONS
-        if not is_known or _checksum(content) != document["checksum"]:
+        content = {key: document[key] for key in CONTENT_KEYS.get(version, ())}
+        if not content or _checksum(content) != document["checksum"]:
             raise InputError(f"{path} is damaged: it has changed since it was saved.")
         for earlier in range(int(document["format_version"]), FORMAT_VERSION):
             content = MIGRATIONS[earlier](content)
@@ -111,17 +112,17 @@ def _floats(values: Any) -> Floats:
 
 
 def _build_model(content: dict[str, Any], provenance: dict[str, Any]) -> Model:
-    columns, domain = Columns.from_dict(content["columns"]), content["domain"]
+    columns = Columns.from_dict(content["columns"])
     return Model(
-        columns,
-        Target.from_dict(content["target"]),
-        tuple(_build_member(member, columns) for member in content["members"]),
-        content["threshold"],
-        domain
-        and Domain(
-            np.array(domain["columns"]), *(_floats(domain[name]) for name in _DOMAIN_ARRAYS)
-        ),
-        provenance,
+        columns=columns,
+        target=Target.from_dict(content["target"]),
+        members=tuple(_build_member(member, columns) for member in content["members"]),
+        threshold=content["threshold"],
+        priors=tuple(content["priors"]),
+        domain=Domain.from_dict(content["domain"]) if content["domain"] else None,
+        memory=tuple(map(RowHashes.from_dict, content["memory"])),
+        group_name=content["group"],
+        provenance=provenance,
     )
 
 
@@ -130,6 +131,7 @@ def _build_member(saved: dict[str, Any], columns: Columns) -> Member:
     return Member(
         preparation=Preparation.from_dict(saved, columns),
         predictor=learner.load(saved),
+        offsets=_floats(saved["offsets"]),
         link=LINKS[saved["link"]],
         learner=learner,
         tuning=saved[learner.parameter],

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import ROUNDING, Floats, Indices
 
 # SMOTE's customary number of neighbours, and imbalanced-learn's default.
 _NEIGHBOURS = 5
@@ -43,6 +43,14 @@ def balance(sample: Sample, method: str, seed: int) -> Sample:
     if len(classes.sizes) < 2:
         return sample
     return BALANCERS[method](sample, classes, seed)
+
+
+def class_shares(y: Floats, rows: Indices, weights: Floats | None, classes: int) -> Floats:
+    """Each class's share of these rows' weight; never quite 0 or 1, so that it has log-odds."""
+    totals = np.bincount(
+        y[rows].astype(np.int64), None if weights is None else weights[rows], classes
+    )
+    return (totals / totals.sum()).clip(ROUNDING, 1 - ROUNDING)
 
 
 def _reweigh(sample: Sample, classes: _Classes, seed: int) -> Sample:

@@ -10,7 +10,7 @@ from nirclf.read.source import open_input, source_name
 from nirclf.read.table import LabelledTable, Table, TablePair
 from nirclf.support.sources import InMemory, Source
 
-__all__ = ["Hints", "read_pieces", "read_sides", "read_table", "with_labels"]
+__all__ = ["Hints", "check_labels_order", "read_pieces", "read_sides", "read_table", "with_labels"]
 
 
 def read_table(source: Source) -> Table:
@@ -53,6 +53,14 @@ def with_labels(side: LabelledTable, path: Source | None, hints: Hints) -> Label
         name = source_name(path)
         labels = reader_for(name, unpacked, hints).read_labels(name, unpacked, hints)
     return LabelledTable(side.features.noting(labels.notes), with_gaps(labels, hints.missing))
+
+
+def check_labels_order(rows: Source | None, labels: Source | None) -> None:
+    """Refuse labels in memory that could be matched to the rows in two ways."""
+    if isinstance(rows, InMemory) and isinstance(labels, InMemory):
+        from nirclf.read import memory
+
+        memory.check_same_order(rows, labels)
 
 
 def _pair_with_gaps(pair: TablePair, hints: Hints) -> TablePair:

@@ -24,23 +24,11 @@ def column_beside(side: LabelledTable, name: str, option: str) -> LabelColumn:
 
 
 def _codes(table: Table, column: int) -> Indices:
-    """A number for each different value, in sorted order; -1 where it is missing."""
+    """A number for each different value; -1 where it is missing."""
     words = table.text(column)
     keys = [None if text in MISSING else code_key(text) for text in words.values]
-    in_use, first_rows = np.unique(words.codes, return_index=True)
-    numbers = table.numbers[first_rows, column]
-    if np.isnan(numbers).any():
-        ordered = sorted(filter(None, (keys[code] for code in in_use.tolist())))
-    else:
-        ordered = list(filter(None, (keys[code] for code in in_use[numbers.argsort()].tolist())))
-    numbering = {key: number for number, key in enumerate(dict.fromkeys(ordered))}
+    numbering = {key: number for number, key in enumerate(dict.fromkeys(filter(None, keys)))}
     return np.array([numbering.get(key or "", -1) for key in keys])[words.codes]
-
-
-def number_samples(table: Table, column: int) -> Indices:
-    """A number for each ID; a row without one is a sample of its own."""
-    codes = _codes(table, column)
-    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
 def read_groups(side: LabelledTable, name: str) -> Indices:

@@ -9,7 +9,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
 from nirclf.read.features import code_key
-from nirclf.read.files import Hints, read_sides, with_labels
+from nirclf.read.files import Hints, check_labels_order, read_sides, with_labels
 from nirclf.read.new_rows import hints_like, read_like
 from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
@@ -36,6 +36,8 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
         options = _with_demo(options)
     if options.data is None:
         raise InputError("Give a DATA file, or --demo for the bundled tablets.")
+    check_labels_order(options.data, options.labels)
+    check_labels_order(options.test, options.test_labels)
     expected = [name for name in (options.target, options.group, options.weights) if name]
     hints = Hints.of(options, expected)
     hints = replace(hints, as_text=[*hints.as_text, *options.categorical])

@@ -33,6 +33,19 @@ def read_labels(source: InMemory, hints: Hints) -> Table:
     return table
 
 
+def check_same_order(rows: InMemory, labels: InMemory) -> None:
+    """Refuse pandas labels whose index lists the rows in another order; either could be meant."""
+    if not all(isinstance(one.content, pd.DataFrame | pd.Series) for one in (rows, labels)):
+        return
+    ours, theirs = rows.content.index, labels.content.index
+    are_numbers = ours.dtype.kind in "iu" and ours.name is None  # any other index is joined on
+    if are_numbers and not ours.equals(theirs) and ours.sort_values().equals(theirs.sort_values()):
+        raise InputError(
+            "The labels' index is the data's in another order. To match by index, give "
+            "labels.loc[data.index]; to match by position, labels.to_numpy()."
+        )
+
+
 def _read(source: InMemory, hints: Hints, vector_is_row: bool) -> Table:
     try:
         frame = _to_pandas(source.content)
@@ -58,6 +71,9 @@ def _is_text_id(frame: pd.DataFrame, column: int, name: object, hints: Hints) ->
 
 
 def _to_pandas(content: Any) -> "pd.DataFrame | pd.Series[Any]":
+    if isinstance(content, pd.DataFrame) and content.columns.dtype.kind == "i":
+        are_positions = content.columns.sort_values().equals(pd.RangeIndex(content.shape[1]))
+        return content.sort_index(axis=1) if are_positions else content
     if isinstance(content, pd.DataFrame | pd.Series):
         return content
     if isinstance(content, pd.Categorical):
@@ -67,6 +83,8 @@ def _to_pandas(content: Any) -> "pd.DataFrame | pd.Series[Any]":
     arrow = nw.dependencies.get_pyarrow()  # None unless the caller has imported it
     if arrow is not None and isinstance(content, arrow.RecordBatch):
         content = arrow.Table.from_batches([content])
+    if arrow is not None and isinstance(content, arrow.Table) and content.schema.pandas_metadata:
+        return content.to_pandas()  # which knows the columns that were a pandas index
     wrapped = nw.from_native(content, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.LazyFrame):
         wrapped = wrapped.collect()

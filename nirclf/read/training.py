@@ -12,12 +12,12 @@ from nirclf.read.channels import channel_runs
 from nirclf.read.choice import Choice, Roles, choose_columns, first_roles
 from nirclf.read.features import levels_of, to_matrix
 from nirclf.read.flaws import gap_note
-from nirclf.read.groups import number_samples, read_groups, read_weights
+from nirclf.read.groups import read_groups, read_weights
 from nirclf.read.label_guess import guess_target
 from nirclf.read.labels import LabelColumn, join_labels
 from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats
 from nirclf.support.phrases import count, listing, quote
 
 _LOW_HIGH = ("Low", "High")
@@ -31,9 +31,8 @@ class Training:
     """
 
     rows: Dataset
-    left_out: dict[str, str]  # column: reason
-    samples: dict[str, Indices]  # the ID columns whose values repeat, as groups
-    notes: list[str]
+    left_out: dict[str, str] = field(default_factory=dict)  # column: reason
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about the test rows' cells too
     unlabelled: int = 0  # rows of the table that were left out
 
@@ -117,13 +116,10 @@ def _build(
         id_columns={table.names[j]: table.text(j).rows() for j in choice.ids},
         weights=read_weights(side, options.weights) if options.weights else None,
     )
-    named_ids = [j for j in choice.ids if j not in table.row_names]
-    samples = {table.names[j]: number_samples(table, j) for j in named_ids}
     left_out = {j: why for j, why in choice.left_out.items() if j not in known.dropped}
     return Training(
         rows=rows,
         left_out={table.names[j]: why for j, why in left_out.items()},
-        samples={name: groups for name, groups in samples.items() if groups.max() + 1 < len(table)},
         notes=choice.notes(known) + (gap_note(rows) if matrix.gappy or columns.levels else []),
         warnings=matrix.warnings + sentinel_warnings(rows, amounts),
     )

@@ -53,7 +53,8 @@ class Curve:
         best = self.loss.min()
         perfect = -1.0 if self.measure.maximise else 0.0
         near = max(1, min(_NEAR_THE_END, len(self.loss) // 10))
-        return best - perfect > _TIE and bool(self.loss[-near:].min() <= best + _TIE * abs(best))
+        is_perfect = best - perfect <= _TIE * (self.loss[0] - perfect)  # in any unit
+        return not is_perfect and bool(self.loss[-near:].min() <= best + _TIE * abs(best))
 
     def followed_by(self, other: "Curve") -> "Curve":
         """This curve, continued along more of the grid."""

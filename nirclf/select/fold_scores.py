@@ -64,7 +64,9 @@ def _mean_losses(measure: Measure, fold: Fold, weights: Floats, samples: Samples
         return np.vstack([fold.path.training_mse, losses @ of_held_out, mean_square])
     parts = []
     for scores in fold.all_scores():
-        losses = measure.by_row(link, scores, data.y)
+        # A balanced fit's own scores make its calls, and those with offsets its probabilities.
+        judged = scores if measure.judges_calls else fold.fit.as_risks(scores)
+        losses = measure.by_row(link, judged, data.y)
         mean_square = _mean_square(losses[:, held_out], of_held_out, samples)
         parts.append(np.vstack([by_side @ losses.T, mean_square]))
     return np.hstack(parts)
@@ -80,7 +82,7 @@ def _mean_square(losses: Floats, weights: Floats, samples: Samples) -> Floats:
 def _set_figures(measure: Measure, fold: Fold, weights: Floats) -> Floats:
     assert measure.as_set is not None
     link, y, parts = fold.fit.spec.link, fold.data.y, []
-    for scores in fold.all_scores():
+    for scores in map(fold.fit.as_risks, fold.all_scores()):
         by_side = [
             measure.as_set(link, scores[..., rows], y[rows], weights[rows])
             for rows in (fold.fit.rows, fold.held_out)

@@ -96,4 +96,4 @@ class Validation:
 
 
 def _responses(fold: Fold) -> Floats:
-    return fold.fit.spec.link.respond(fold.held_out_scores())[0]
+    return fold.fit.spec.link.respond(fold.fit.as_risks(fold.held_out_scores()))[0]

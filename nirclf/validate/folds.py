@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from nirclf.learners.grid import Grid
 from nirclf.learners.links import Link
 from nirclf.learners.protocols import Design, FittedPath, Learner
 from nirclf.parallel.threads import Runner, Shared
-from nirclf.prepare.balance import Sample, balance
+from nirclf.prepare.balance import Sample, balance, class_shares
 from nirclf.prepare.preparation import Preparation, Pretreated
 from nirclf.support.arrays import Floats, Indices
 from nirclf.validate.splits import Split
@@ -52,6 +52,20 @@ class PreparedFit:
     preparation: Preparation
     x: Floats  # the prepared columns of every row of the dataset, held out or not
     design: Design  # what the learner sees, after any balancing
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """For each output, what turns a balanced fit's scores back into those of risks."""
+        if self.spec.balance == "none":
+            return np.zeros(1)
+        data, design, prior_scores = self.source.data, self.design, self.spec.link.prior_scores
+        real = class_shares(data.y, self.rows, data.weights, design.classes)
+        balanced = class_shares(design.y, design.rows, design.weights, design.classes)
+        return prior_scores(real) - prior_scores(balanced)
+
+    def as_risks(self, scores: Floats) -> Floats:
+        """Scores of shape (..., outputs, rows), with the offsets."""
+        return scores + self.offsets[:, None] if self.offsets.any() else scores
 
     def check_optimum_exists(self) -> None:
         """Refuse unpenalised columns that leave the fit with no finite optimum."""

@@ -21,6 +21,7 @@ class Verdict(NamedTuple):
     passed: bool
     subject: str = ""  # in words, the class or classes that the figure belongs to
     untested: tuple[str, ...] = ()  # the classes that it rests on, but that have no test rows
+    has_no_rows: bool = False  # every test row had trained the model
     is_by_size: bool = False  # the figure's sign was ignored
 
 
@@ -40,8 +41,10 @@ def check_gates(gates: Sequence[Gate], classes: int) -> None:
             )
 
 
-def judge(run: str, scorecard: Scorecard, gate: Gate, classes: Sequence[str]) -> Verdict:
+def judge(run: str, scorecard: Scorecard | None, gate: Gate, classes: Sequence[str]) -> Verdict:
     """Hold a run's scorecard to a gate. An undefined figure fails, as does an untested class."""
+    if scorecard is None:
+        return Verdict(run, gate, np.nan, passed=False, has_no_rows=True)
     metric, holds = metrics_for(len(classes))[gate.metric], COMPARISONS[gate.comparison]
     ends = np.atleast_1d(scorecard.metrics[gate.metric])
     value = float(ends[0] if gate.comparison.startswith(">") else ends[-1])

@@ -91,6 +91,7 @@ class Measure(NamedTuple):
     maximise: bool = False  # then the best possible is 1; else it is 0
     equal_classes: bool = False
     is_for_amounts: bool = False
+    judges_calls: bool = False  # rather than probabilities
 
     def row_weights(self, y: Floats, weights: Floats, classes: int) -> Floats:
         """Each row's weight in the mean, summing to 1; NaN if the rows cannot give one."""
@@ -106,11 +107,18 @@ MSE = Measure("mse", "mean squared error", _squared_error, is_for_amounts=True)
 MEASURES = {
     measure.name: measure
     for measure in (
-        Measure("class", "error rate", _is_wrong),
+        Measure("class", "error rate", _is_wrong, judges_calls=True),
         DEVIANCE,
         BRIER,
         Measure("auc", "AUC", as_set=_auc, maximise=True),
-        Measure("balanced", "balanced accuracy", _is_right, maximise=True, equal_classes=True),
+        Measure(
+            "balanced",
+            "balanced accuracy",
+            _is_right,
+            maximise=True,
+            equal_classes=True,
+            judges_calls=True,
+        ),
         MSE,
         Measure("mae", "mean absolute error", _absolute_error, is_for_amounts=True),
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,23 @@ import numpy as np
 from nirclf import __version__
 from nirclf.data.dataset import Dataset
 from nirclf.model.member import Member
+from nirclf.model.memory import remember
 from nirclf.model.model import Model
 from nirclf.options.specification import Specification
+from nirclf.validate.replicates import continuous_columns
 from nirclf.workflows.study import Study
+from nirclf.workflows.tuning import Tuning
 
 
-def assemble(
-    study: Study, spec: Specification, members: Sequence[Member], threshold: float
-) -> Model:
+def assemble(study: Study, tuning: Tuning, members: Sequence[Member], threshold: float) -> Model:
     """The model, with its limits and the record of how it was made."""
-    space = study.checks.space
-    return Model(
-        columns=study.train.columns,
-        target=study.train.target,
-        members=tuple(members),
-        threshold=threshold,
+    train, space, model = study.train, study.checks.space, tuning.model(members, threshold)
+    return replace(
+        model,
         domain=space[0] if space else None,
-        provenance=_provenance(study.train, spec),
+        memory=remember(train.x, continuous_columns(train.x, train.columns.numeric), model.needs),
+        group_name=tuning.spec.data.group,
+        provenance=_provenance(train, tuning.spec),
     )
 
 

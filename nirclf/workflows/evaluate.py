@@ -117,7 +117,7 @@ def _threshold(tuning: Tuning, shared: Shared, fit: PreparedFit, member: Member)
 
 
 def _finish(study: Study, tuning: Tuning, fitted: _Fitted, threshold: float) -> Run:
-    model = assemble(study, tuning.spec, [fitted.member], threshold)
+    model = assemble(study, tuning, [fitted.member], threshold)
     return Run(
         model=model,
         selection=fitted.selection,

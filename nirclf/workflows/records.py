@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from nirclf.data.dataset import Dataset
+from nirclf.model.memory import recognise
 from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
 from nirclf.options.specification import Specification
@@ -61,12 +64,23 @@ class Evaluation:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         """Each gate, for each run."""
+        gates = self.spec.output.require
+        evidence = [(run.model, self._evidence(run)) for run in self.runs] if gates else []
         return [
-            judge(run.model.name, run.scorecard, gate, run.model.classes)
-            for run in self.runs
-            if run.scorecard
-            for gate in self.spec.output.require
+            judge(model.name, scorecard, gate, model.classes)
+            for model, scorecard in evidence
+            for gate in gates
         ]
+
+    def _evidence(self, run: Run) -> Scorecard | None:
+        """The scorecard of the test rows that did not train the model."""
+        if self.test is None or not (is_known := recognise(run.model.memory, self.test)).any():
+            return run.scorecard
+        return (
+            None
+            if is_known.all()
+            else score_on(self.test.take(np.flatnonzero(~is_known)), run.model)
+        )
 
 
 def outcome_of(rows: Dataset, prediction: Prediction) -> Outcome:

@@ -7,6 +7,8 @@ from nirclf.model.model import Model
 from nirclf.model.storage import read_model
 from nirclf.options.data import DataOptions
 from nirclf.read.files import Hints
+from nirclf.read.groups import has_column
+from nirclf.read.table import LabelledTable
 from nirclf.support.sources import Source
 
 
@@ -19,6 +21,11 @@ def open_model(options: DataOptions) -> Model:
     if not isinstance(options.model.content, Model):
         raise InputError("model must be a path, a result's `model` or an estimator's `model_`.")
     return options.model.content
+
+
+def group_column(table: LabelledTable, options: DataOptions, model: Model) -> str | None:
+    """The column that says which rows are one sample: as given, or as when the model was fitted."""
+    return options.group or (model.group_name if has_column(table, model.group_name) else None)
 
 
 def rows_to_read(options: DataOptions, model: Model) -> tuple[Source, Hints]:

@@ -55,7 +55,7 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         warnings = vet(study, spec)
         winner = _find_winner(tuning)
         ranking = winner.ranking
-        model = assemble(study, spec, winner.members, winner.threshold.value)
+        model = assemble(study, tuning, winner.members, winner.threshold.value)
         selection = _selection(tuning, ranking.candidates[0]) if model.only_member else None
         pls = Model(train.columns, train.target, (_refit(tuning, ranking.baselines[0]),))
         nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
@@ -168,8 +168,9 @@ def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
     order = []
     rng = Stream.OUTER_FOLDS.generator(options.seed)
     for fold in sampler(train, options.stratify).folds(folds, 1, rng):
-        winner = _find_winner(replace(tuning, train=train.take(fold.train(len(train)))))
-        model = Model(train.columns, train.target, tuple(winner.members), winner.threshold.value)
+        inner = replace(tuning, train=train.take(fold.train(len(train))))
+        winner = _find_winner(inner)
+        model = inner.model(winner.members, winner.threshold.value)
         unseen = train.take(fold.held_out)
         order.append(fold.held_out)
         outcomes.append(outcome_of(unseen, model.judge(unseen)))

@@ -17,6 +17,7 @@ from nirclf.model.model import Model
 from nirclf.options.fitting import USUAL_L1_RATIO, USUAL_THRESHOLD
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
+from nirclf.prepare.balance import class_shares
 from nirclf.prepare.preparation import Pretreated, pretreat
 from nirclf.select.validation import Validation
 from nirclf.support.arrays import Floats, Indices
@@ -57,6 +58,19 @@ class Tuning:
         measure = choose_measure(self.spec.validation.measure, classes, self.usual_measure)
         return Validation(self.runner, self.scheme.splits, len(self.train), measure)
 
+    @cached_property
+    def priors(self) -> tuple[float, ...]:
+        """With --balance, each class's share of the training rows, which moves the decision."""
+        if self.spec.model.balance == "none":
+            return ()
+        train, rows = self.train, np.arange(len(self.train))
+        return tuple(class_shares(train.y, rows, train.weights, len(train.target.classes)).tolist())
+
+    def model(self, members: Sequence[Member], threshold: float) -> Model:
+        """These members as a model that can decide."""
+        train = self.train
+        return Model(train.columns, train.target, tuple(members), threshold, self.priors)
+
     def pretreated(self, chain: Chain) -> Pretreated:
         """The training rows, after those steps of the chain that learn nothing."""
         return pretreat(self.train, chain, bool(self.spec.data.impute))
@@ -84,8 +98,10 @@ class Tuning:
     ) -> Threshold:
         """The given threshold for these members, or the rule's on every split's held-out rows."""
         rule, train = self.spec.validation.threshold, self.train
+        if rule is None:
+            return Threshold(self.priors[1] if len(self.priors) == 2 else USUAL_THRESHOLD)
         if not isinstance(rule, Rule):
-            return Threshold(USUAL_THRESHOLD if rule is None else rule)
+            return Threshold(rule)
         rows = np.concatenate([split.held_out for split in self.scheme.splits])
         if not np.ptp(train.y[rows]):
             raise InputError(f"--threshold {rule} needs both classes among the validation rows.")
@@ -96,7 +112,7 @@ class Tuning:
         (recall,) = rule.numbers
         held_out = self._positives(probability, rows)
         # A nearly empty model's probabilities can all lie below those of the splits' models.
-        own = Model(train.columns, train.target, tuple(members)).judge(train).probabilities[1]
+        own = self.model(members, USUAL_THRESHOLD).respond(train.x)[1]
         fitted = self._positives(own, np.arange(len(train)))
         return Threshold(
             min(held_out.threshold(recall), fitted.threshold(recall)),

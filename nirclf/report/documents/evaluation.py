@@ -35,7 +35,14 @@ def evaluation_document(tables: EvaluationTables) -> Document:
         "runs": [_run(run, record) for run in tables.runs],
         "comparisons": [comparison._asdict() for comparison in record.comparisons],
         "gates": [
-            {"run": one.run, "gate": str(one.gate), "value": one.value, "passed": one.passed}
+            {
+                "run": one.run,
+                "gate": str(one.gate),
+                "value": one.value,
+                "passed": one.passed,
+                "subject": one.subject,
+                "untested": one.untested,
+            }
             for one in record.verdicts
         ],
     }

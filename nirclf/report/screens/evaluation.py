@@ -20,7 +20,7 @@ from nirclf.report.screens.selection import (
 from nirclf.report.tables.evaluation import EvaluationTables, RunTables
 from nirclf.report.tables.model import MemberTables
 from nirclf.report.text import capitalised, figure
-from nirclf.support.phrases import count
+from nirclf.support.phrases import count, quote
 from nirclf.support.values import Rule
 from nirclf.workflows.records import Evaluation, Run
 
@@ -119,7 +119,12 @@ def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Line]:
     if len(model.classes) == 2 and model.threshold != 0.5:
         rule = record.spec.validation.threshold
         tuned = f", tuned for {rule} on {record.scheme}" if isinstance(rule, Rule) else ""
-        yield Line(f"The threshold is {figure(model.threshold)}{tuned}.")
+        if rule is None and model.priors:
+            tuned = ", its share of the training rows"
+        positive = quote(model.classes[1])
+        yield Line(f"The threshold for {positive} is {figure(model.threshold)}{tuned}.")
+    elif len(model.priors) > 2:
+        yield Line("A row gets the class whose probability most exceeds its training share.")
     if own.selection:
         yield from choice_lines(record, own.selection, "plain")
     elif member is None:

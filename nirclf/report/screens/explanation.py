@@ -56,8 +56,11 @@ def _rule_text(tables: ModelTables) -> str:
     if len(model.classes) > 2:
         formula = " or ".join(dict.fromkeys(member.link.formula for member in model.members))
         averaged = "" if model.only_member else ", then averaged over the members"
+        winner = (
+            "largest over its class's share of the training rows" if model.priors else "largest"
+        )
         return (
-            f"A class's probability is {formula}, scaled to sum to 1{averaged}. The largest wins."
+            f"A class's probability is {formula}, scaled to sum to 1{averaged}. The {winner} wins."
         )
     positive = quote(model.classes[1])
     if model.only_member:

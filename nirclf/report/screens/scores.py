@@ -20,6 +20,8 @@ _RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
 def verdict_text(verdict: Verdict) -> str:
     """A gate's result."""
     opening = f"{'Passed' if verdict.passed else 'FAILED'}: {verdict.gate}; for {verdict.run}"
+    if verdict.has_no_rows:
+        return f"{opening} it cannot be judged: every test row is one that trained it."
     if verdict.untested:
         absent = listing(verdict.untested)
         return f"{opening} it cannot be judged {verdict.subject}: no test rows of {absent}."
