@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Dataset:
     weights: Floats | None = None
     absent: frozenset[int] = frozenset()  # columns that the file lacks, held as zeros
     warnings: tuple[str, ...] = ()  # about how test rows or new rows were read
+    faults: dict[int, str] = field(default_factory=dict)  # by row, why a new one cannot be judged
 
     def __len__(self) -> int:
         return len(self.x)
@@ -118,4 +120,12 @@ class Dataset:
             },
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
+            faults={},
         )
+
+
+class Challenge(NamedTuple):
+    """Rows of materials that a model was never shown, and should refuse."""
+
+    rows: Dataset  # with no labels of their own
+    materials: list[str]  # each row's label, as the file has it

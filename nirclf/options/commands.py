@@ -7,7 +7,7 @@ from nirclf.options.table import OPTIONS
 _FILE = "demo sheet decimal objects id missing header encoding"
 _READING = (
     f"{_FILE} test test_sheet target labels test_labels positive cut features drop group weights "
-    "covariates categorical impute family"
+    "covariates categorical impute family exclude order unknown"
 )
 _MODEL = "test_fraction penalty l1_ratio multiclass unpenalized standardize balance"
 _PATH = "pretreat lambda_grid max_features rule stability"
@@ -15,7 +15,7 @@ _SPLITS = (
     "splits val_fraction stratify folds repeats splits_file measure seed jobs scheduler details"
 )
 _FIXED = "lambda_ c solver learning_rate iterations"
-_RESULT = "threshold save require"
+_RESULT = "threshold confidence save require"
 _ALWAYS = "json out quiet color config debug"
 
 
@@ -69,13 +69,13 @@ COMMANDS = {
         "Label new rows with a saved model, as CSV.",
         "nirclf predict model.json batch.csv > labels.csv",
         ("model", "data"),
-        f"{_FILE} bands jobs",
+        f"{_FILE} group per_sample expect confidence bands jobs",
     ),
     "score": Command(
         "Give a saved model's scorecard on labelled rows.",
         "nirclf score model.json checked.csv --require 'recall>=0.9'",
         ("model", "data"),
-        f"{_FILE} target labels group require details",
+        f"{_FILE} target labels group exclude unknown against confidence require details",
     ),
     "explain": Command(
         "Show a saved model's coefficients and boundary, or one row's terms.",

@@ -37,6 +37,12 @@ class DataOptions:
     cut: float | str | None = option(
         DATA, "X", "Make a measured target High above X, else Low; X may be median.", values.cut
     )
+    unknown: tuple[str, ...] = option(
+        DATA, "LIST", "Labels of foreign materials, which the model should refuse.", each(str), ()
+    )
+    exclude: tuple[str, ...] = option(
+        DATA, "LIST", "Leave out the rows with these IDs.", each(str), ()
+    )
     features: tuple[str, ...] = option(
         DATA,
         "LIST",
@@ -55,6 +61,9 @@ class DataOptions:
     )
     id: str | None = option(DATA, "COL", "The column that names the rows.")
     group: str | None = option(DATA, "COL", "The column that says which rows are one sample.")
+    order: str | None = option(
+        DATA, "COL", "A date or a number: test on the latest rows, and validate forwards in time."
+    )
     weights: str | None = option(DATA, "COL", "Row weights; 2 counts a row twice.")
     impute: str | None = option(
         DATA, "median", "Fill missing features from the training rows.", choice("median")
@@ -86,12 +95,21 @@ class DataOptions:
     family: str | None = option(
         MODEL,
         "F",
-        "gaussian for a measured target; else binomial or multinomial, by the classes.",
-        choice("binomial", "multinomial", "gaussian"),
+        "gaussian for a measured target, or one-class to learn genuine material alone; "
+        "else binomial or multinomial, by the classes.",
+        choice("binomial", "multinomial", "gaussian", "one-class"),
     )
     model: Source | None = option(DATA, "MODEL", "A model that --save or --out wrote.", path)
+    against: Source | None = option(
+        DATA, "MODEL", "Compare with this model on the same rows; see --require no-worse.", path
+    )
 
     @property
     def predicts_amount(self) -> bool:
         """Whether the model is to predict a number rather than a class."""
         return self.family == "gaussian"
+
+    @property
+    def is_one_class(self) -> bool:
+        """Whether the model is to learn one material, and refuse all others."""
+        return self.family == "one-class"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 USUAL_PENALTY = "l1"
 USUAL_L1_RATIO = 0.5
 USUAL_THRESHOLD = 0.5
+USUAL_CONFIDENCE = 0.95
 USUAL_PERPLEXITY = 30.0
 
 
@@ -178,6 +179,13 @@ class ValidationOptions:
         "fbeta:B, recall:R or cost:FP:FN.",
         values.threshold,
         usual=USUAL_THRESHOLD,
+    )
+    confidence: float | None = option(
+        VALIDATION,
+        "P",
+        "Of acceptance, candidate classes and prediction intervals; with --expect, up to 0.99.",
+        bounded(0.5, 1, below=True),
+        usual=USUAL_CONFIDENCE,
     )
     stability: bool = switch(VALIDATION, "Report how often the splits select each column.")
     seed: int = option(VALIDATION, "N", "Seeds every random choice.", whole(0, 2**32 - 1), 0)

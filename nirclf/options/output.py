@@ -20,6 +20,12 @@ class OutputOptions:
         "By default they lie either side of the threshold: 0.3,0.7 at 0.5.",
         values.bands,
     )
+    per_sample: bool = switch(OUTPUT, "Give one verdict for each sample, from all its scans.")
+    expect: str | None = option(
+        OUTPUT,
+        "LABEL|COL",
+        "Exit 1 unless every sample is ok and of this class, or of the one that this column claims.",
+    )
     details: bool = switch(OUTPUT, "Show the full scorecard and every coefficient.")
     json: bool = switch(OUTPUT, "Print one JSON document and nothing else.")
     out: Path | None = option(OUTPUT, "DIR", "Write the results, tables and plots here.", path)

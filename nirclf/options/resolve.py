@@ -15,8 +15,16 @@ from nirclf.support.phrases import quote, suggestion
 from nirclf.support.sources import InMemory
 
 _NAME_OF_KEY = {config_key(name): name for name in OPTIONS}
-_MAY_BE_IN_MEMORY = ("data", "test", "labels", "test_labels", "model")
-_LISTS_OF_COLUMNS = ("features", "drop", "covariates", "categorical", "unpenalized")
+_MAY_BE_IN_MEMORY = ("data", "test", "labels", "test_labels", "model", "against")
+_LISTS_OF_NAMES = (
+    "exclude",
+    "unknown",
+    "features",
+    "drop",
+    "covariates",
+    "categorical",
+    "unpenalized",
+)
 _NOT_A_FILE = re.compile(r"-|demo:\w+")
 
 
@@ -38,12 +46,12 @@ def resolve(command: str, given: Mapping[str, Any]) -> Specification:
 
 
 def resolve_keywords(command: str, keywords: Mapping[str, Any]) -> Specification:
-    """As `resolve`, for Python, where each item of a list of columns is one whole name."""
+    """As `resolve`, for Python, where each item of a list of names is one whole name."""
     given = dict(keywords)
     for name, raw in keywords.items():
         if name not in OPTIONS or not _is_collection(raw):
             continue
-        if name in _LISTS_OF_COLUMNS:
+        if name in _LISTS_OF_NAMES:
             given[name] = ['"' + str(item).replace('"', '""') + '"' for item in raw]
         elif OPTIONS[name].metavar == "COL":
             cure = "pass the values as labels=" if name == "target" else "add them to the frame"

@@ -13,7 +13,7 @@ from nirclf.options.output import OutputOptions, RunningOptions
 from nirclf.options.table import GROUPS, OPTIONS, RIVALS, label
 from nirclf.support.phrases import flag
 
-_INPUTS = ("data", "test", "labels", "test_labels", "splits_file", "config", "model")
+_INPUTS = ("data", "test", "labels", "test_labels", "splits_file", "config", "model", "against")
 _FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "rule", "stability")
 _FOR_CLASSES = ("threshold", "balance", "positive", "cut", "multiclass", "c")
 

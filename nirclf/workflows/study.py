@@ -1,12 +1,12 @@
 """What every command on training data starts from: the training rows and the test rows."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from nirclf.data.dataset import Dataset
+from nirclf.data.dataset import Challenge, Dataset
 from nirclf.errors import InputError
 from nirclf.explore.checks import Checks, Finding
 from nirclf.options.data import USUAL_TEST_FRACTION
@@ -25,6 +25,8 @@ class Study:
 
     train: Dataset
     test: Dataset | None
+    challenge: Challenge | None = None
+    excluded: list[str] = field(default_factory=list)  # the IDs that --exclude left out
     left_out: dict[str, str]  # column: reason
     replicates: Finding
     is_held_out: bool  # whether the test rows were drawn from the same table
