@@ -23,14 +23,14 @@ class CertificationError(NirclfError, ArithmeticError):
 
 
 class RowError(InputError):
-    """One row cannot be used. Whoever knows the rows' names can say which."""
+    """Some rows cannot be used. Whoever knows the rows' names can say which."""
 
-    def __init__(self, row: int, reason: str) -> None:
-        super().__init__(row, reason)
-        self.row, self.reason = row, reason
+    def __init__(self, rows: list[int], reason: str) -> None:
+        super().__init__(rows, reason)
+        self.rows, self.reason = rows, reason
 
     def __str__(self) -> str:
-        return f"Row {self.row + 1} {self.reason}"
+        return f"Row {self.rows[0] + 1} {self.reason}"
 
 
 class NirclfWarning(UserWarning):

@@ -27,6 +27,13 @@ class Done:
     err: str
 
 
+def without_row_names(run):
+    """So that runs can be compared whose files differ in how they name or number their rows."""
+    for name in ("wrong", "worst_residuals"):
+        (run.get("test") or {}).pop(name, None)
+    return run
+
+
 class Cli:
     def __init__(self, capsys):
         self.capsys = capsys
@@ -44,7 +51,7 @@ class Cli:
         return json.loads(self.ok(*arguments, "--json"), parse_constant=_not_json)
 
     def run(self, *arguments):
-        return self.json("evaluate", *arguments)["runs"][0]
+        return without_row_names(self.json("evaluate", *arguments)["runs"][0])
 
     def refuses(self, *arguments):
         done = self(*arguments)

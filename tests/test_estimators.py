@@ -141,8 +141,12 @@ def test_a_frame_is_its_columns_as_scikit_learn_has_them():
 
 
 def test_a_fitted_estimator_does_not_grow_with_its_rows():
-    x, y = problem(20_000, 30)
-    assert len(pickle.dumps(PenalizedClassifier(alpha=0.05).fit(x, y))) < x.nbytes / 10
+    x, y = problem(30_000, 30)
+    some, all_ = (
+        len(pickle.dumps(PenalizedClassifier(alpha=0.05).fit(x[:rows], y[:rows])))
+        for rows in (10_000, 30_000)
+    )
+    assert all_ - some < x[10_000:].nbytes / 10
 
 
 def test_a_failed_fit_leaves_no_model():

@@ -6,10 +6,11 @@ import pytest
 from nirclf.report.screens.scores import verdict_text
 from nirclf.support.values import gate
 from nirclf.validate.gates import judge
-from nirclf.validate.metrics import CLASS_METRICS
+from nirclf.validate.metrics import ACCEPTANCE_METRICS, CLASS_METRICS
 from nirclf.validate.outcome import Outcome
 from nirclf.validate.scorecard import Scorecard
 
+OF_LIMITS = {"coverage", "mean_candidates", *ACCEPTANCE_METRICS}
 OF_ALL_ROWS = {"error", "accuracy", "accuracy_ci", "no_information_rate", "log_loss", "brier"}
 
 
@@ -44,7 +45,9 @@ def test_a_tolerance_holds_on_both_sides(metric, bound, passing):
     ],
 )
 def test_an_untested_class_fails_every_gate_that_rests_on_it(classes, truth, also_passing):
-    verdicts = {name: verdict(f"{name}>=0", truth, classes) for name in CLASS_METRICS}
+    verdicts = {
+        name: verdict(f"{name}>=0", truth, classes) for name in CLASS_METRICS.keys() - OF_LIMITS
+    }
     assert {name for name, one in verdicts.items() if one.passed} == OF_ALL_ROWS | also_passing
     assert all(
         one.passed or "no test rows of 'c'" in verdict_text(one) for one in verdicts.values()

@@ -11,7 +11,7 @@ from scipy import special, stats
 
 import nirclf
 from benchmarks.intervals import INTERVALS, RECALLS, TESTS, Layout, Rows, rate
-from nirclf.report.screens.scores import headline
+from nirclf.report.screens.scores import error_headline
 from nirclf.validate.outcome import Outcome
 from nirclf.validate.recall_threshold import Positives
 from nirclf.validate.scorecard import Scorecard, compare
@@ -78,7 +78,7 @@ def test_one_wrong_scan_does_not_narrow_the_interval():
     flawed = replace(perfect, predicted=np.r_[1, perfect.predicted[1:]])
     bounds = [Scorecard(one).metrics["accuracy_ci"][0] for one in (flawed, perfect)]
     assert bounds[0] < bounds[1] == pytest.approx(0.768, abs=1e-3)
-    assert "23.2%, from 14 samples" in headline(Scorecard(perfect))
+    assert "23.2%, from 14 samples" in error_headline(Scorecard(perfect))
 
 
 def test_a_perfect_ranking_of_few_rows_leaves_doubt():
@@ -101,7 +101,7 @@ def test_the_scans_of_one_sample_give_no_spread():
     card = Scorecard(Outcome(np.full(3, 0.1), said, np.empty((0, 3)), np.zeros(3, int)))
     for name in ("rmse_ci", "sep", "bias_p", "slope", "intercept", "r2", "rpd"):
         assert np.isnan(card.metrics[name]).all(), name
-    assert headline(card).endswith("on 3 rows of 1 sample.")
+    assert error_headline(card).endswith("on 3 rows of 1 sample.")
 
 
 @pytest.fixture

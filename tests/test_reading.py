@@ -22,7 +22,7 @@ from nirclf.read.formats import text
 from nirclf.read.load import load
 from nirclf.read.training import read_features
 from nirclf.support.sources import InMemory
-from tests.conftest import BASE, CASES
+from tests.conftest import BASE, CASES, without_row_names
 from tests.samples import spectra
 
 FIXED = ["--lambda", 0.05]
@@ -280,7 +280,7 @@ def test_labels_join_on_ids_under_other_headings(cli, write):
         "labels.csv",
     )
     joined = cli.json("evaluate", write(table.drop(columns="label")), "--labels", labels, *FIXED)
-    assert joined["runs"][0] == cli.run(write(table), "--drop", "Nummer", *FIXED)
+    assert without_row_names(joined["runs"][0]) == cli.run(write(table), "--drop", "Nummer", *FIXED)
     assert "by 'Nummer'" in joined["notes"][0]
 
 

@@ -33,7 +33,16 @@ def rows_of(output):
 def test_predictions_are_glmnets(cli, model):
     rows = rows_of(cli.ok("predict", model, TEST, "--bands", "0.1,0.4"))
     expected = np.array(json.loads((CASES / "reference.json").read_text())["probabilities"])
-    assert list(rows[0]) == ["id", "prediction", "probability", "band", "outlier"]
+    assert list(rows[0]) == [
+        "id",
+        "prediction",
+        "probability",
+        "band",
+        "outlier",
+        "status",
+        "candidates",
+        "distance",
+    ]
     assert [float(row["probability"]) for row in rows] == pytest.approx(expected, abs=1e-5)
     assert [row["band"] for row in rows] == list(
         np.select([expected < 0.1, expected < 0.4], ["low", "medium"], "high")
@@ -49,19 +58,18 @@ def test_a_sparse_model_needs_only_its_channels(cli, model):
     whole = cli.json("predict", model, TEST)["rows"][0]
     used = list(cli.json("explain", model)["model"]["coefficients"])
     pd.read_csv(TEST)[used][:1].to_csv("few.csv", index=False)
-    assert cli.json("predict", model, "few.csv")["rows"] == [
-        pytest.approx(whole | {"outlier": None})
-    ]
+    (few,) = cli.json("predict", model, "few.csv")["rows"]
+    unchecked = {"outlier": None, "status": "unchecked", "distance": None}
+    assert few == whole | unchecked | {"probability": pytest.approx(whole["probability"])}
     pd.read_csv(TEST)[used[1:]].to_csv("fewer.csv", index=False)
     assert used[0] in cli.refuses("predict", model, "fewer.csv")
 
 
 def test_a_single_line_of_numbers_is_a_spectrum(cli, model):
     pd.read_csv(TEST).iloc[:1, :-1].to_csv("bare.csv", index=False, header=False)
-    assert (
-        cli.json("predict", model, "bare.csv")["rows"]
-        == cli.json("predict", model, TEST)["rows"][:1]
-    )
+    first = cli.json("predict", model, TEST)["rows"][0]
+    expected = first | {"distance": pytest.approx(first["distance"])}
+    assert cli.json("predict", model, "bare.csv")["rows"] == [expected]
 
 
 def test_chunks_change_nothing_and_a_late_fault_leaves_no_output(cli, model, monkeypatch, write):
@@ -115,7 +123,9 @@ def test_a_model_of_format_1_predicts_as_it_did(cli, name):
     now = pd.read_csv(
         io.StringIO(cli.ok("predict", FORMAT_1 / f"{name}.json", FORMAT_1 / "rows.csv"))
     )
-    pd.testing.assert_frame_equal(now, pd.read_csv(FORMAT_1 / f"{name}.csv"), rtol=1e-7)
+    then = pd.read_csv(FORMAT_1 / f"{name}.csv")
+    pd.testing.assert_frame_equal(now.iloc[:, : len(then.columns)], then, rtol=1e-7)
+    assert list(now["status"] == "unknown") == list(now["distance"] > 1) == list(then["outlier"])
 
 
 def test_format_1_is_checked_before_it_is_migrated_and_still_refuses_gaps(cli, write):

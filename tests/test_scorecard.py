@@ -89,6 +89,7 @@ def test_regression_metrics():
     rmse, line = (5 / 3) ** 0.5, stats.linregress(said, truth)
     low, high = metrics.pop("rmse_ci")
     assert low < rmse < high
+    assert np.isnan([metrics.pop(name) for name in ("repeatability", "coverage", "accepted")]).all()
     assert metrics == pytest.approx(
         {"rmse": rmse, "mae": 1, "r2": -1.5, "bias": 1, "rpd": 1 / rmse, "sep": 1}
         | {"slope": line.slope, "intercept": line.intercept}

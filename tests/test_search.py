@@ -153,7 +153,7 @@ def test_spectra_are_told_by_their_data_when_their_names_say_nothing(cli, write)
         "search", write(table.set_axis([*names, "label"], axis=1)), "--folds", 2, "--penalty", "lda"
     )
     assert len({row["pretreat"] for row in unnamed["leaderboard"]}) > 5
-    assert "Skipped 'sg1:31:2'" in unnamed["notes"][-1]
+    assert "Skipped 'sg1:31:2'" in " ".join(unnamed["notes"])
     table.iloc[:, :-1] = np.random.default_rng(0).random((60, 24))
     table.columns = [*names, "label"]
     assert {

@@ -87,7 +87,7 @@ class EvaluationResult(Result):
 
         return replace(
             super()._page(),
-            verdict=list(verdict(self._record)),
+            verdict=list(verdict(self._tables)),
             method=list(method(self._record)),
             checksum=self._record.runs[0].model.provenance.get("data_sha256"),
         )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nirclf.api.result import Result
 from nirclf.report.documents.strict import Document
-from nirclf.report.predictions import as_rows, write_csv
+from nirclf.report.predictions import as_rows, closing_keys, write_csv
 from nirclf.report.screens.blocks import Block, Sheet
 from nirclf.report.text import figure
 from nirclf.support.writing import Content
@@ -22,8 +22,14 @@ class PredictionResult(Result):
 
     def __init__(self, stream: PredictionStream) -> None:
         self._pieces = list(stream)
-        super().__init__(stream.spec, stream.warnings)
+        super().__init__(stream.spec, stream.warnings, stream.notes)
         self.model = stream.model
+        self._stream = stream
+
+    @property
+    def failures(self) -> list[str]:
+        """What would make the command exit with 1: invalid rows, or a sample not as expected."""
+        return self._stream.failures
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -33,7 +39,7 @@ class PredictionResult(Result):
 
     def _document(self) -> Document:
         rows = [row for piece in self._pieces for row in as_rows(piece)]
-        return {"rows": rows, "warnings": self.warnings}
+        return {"rows": rows, **closing_keys(self._stream)}
 
     def _blocks(self, details: bool) -> Iterable[Block]:
         table = self.tables["predictions"].dropna(axis=1, how="all")

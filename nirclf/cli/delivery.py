@@ -81,7 +81,9 @@ def _stream_predictions(spec: Specification) -> int:
             while text := stream.read(_CHARACTERS_AT_ONCE):
                 show(text)
     _warn(predictions.warnings)
-    return _DONE
+    for line in [*predictions.failures, *predictions.notes]:
+        tell(line)
+    return _GATE_FAILED if predictions.failures else _DONE
 
 
 def _warn(warnings: list[str]) -> None:

@@ -105,7 +105,9 @@ class Dataset:
         try:
             yield
         except RowError as error:
-            raise InputError(f"{what} {quote(self.row_name(error.row))} {error.reason}") from None
+            raise InputError(
+                f"{what} {quote(self.row_name(error.rows[0]))} {error.reason}"
+            ) from None
 
     def take(self, rows: Indices) -> "Dataset":
         """These rows, which keep their names."""

@@ -18,7 +18,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError, warn
 from nirclf.estimators.frames import frame_table, is_frame, running_numbers
 from nirclf.model.model import Model
-from nirclf.model.prediction import Prediction, WarningTally
+from nirclf.model.prediction import Prediction
 from nirclf.options.resolve import parse_option, resolve_keywords
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
@@ -181,9 +181,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _judge(self, x: Any) -> Prediction:
         rows = self._rows(x)
-        prediction = self.model_.judge(rows)
-        warn(WarningTally(prediction).warnings)
-        return prediction
+        return self.model_.judge_and_warn(rows)
 
 
 def _codes(groups: ArrayLike | None, rows: int) -> Indices | None:

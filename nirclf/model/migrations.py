@@ -9,7 +9,18 @@ Content = dict[str, Any]
 # The keys that each format's checksum covers.
 CONTENT_KEYS = {
     1: ("columns", "target", "threshold", "members", "domain"),
-    2: ("columns", "target", "group", "threshold", "priors", "members", "domain", "memory"),
+    2: (
+        "columns",
+        "target",
+        "group",
+        "threshold",
+        "priors",
+        "members",
+        "limits",
+        "confidence",
+        "domain",
+        "memory",
+    ),
 }
 
 
@@ -34,6 +45,8 @@ def _from_format_1(content: Content) -> Content:
         "members": list(map(_member_of_1, members)),
         "group": None,
         "priors": [],
+        "limits": None,
+        "confidence": 0.95,
         "memory": [],
     }
 

@@ -13,17 +13,19 @@ import numpy as np
 from nirclf.data.columns import Columns, select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
-from nirclf.errors import InputError, warn
-from nirclf.model.domain import Domain
+from nirclf.errors import InputError, RowError, warn
+from nirclf.model.acceptance.limits import Answers, FixedLimits, Limits
 from nirclf.model.member import Member
 from nirclf.model.memory import RowHashes
-from nirclf.model.prediction import Prediction, WarningTally
+from nirclf.model.prediction import Prediction
+from nirclf.model.tally import Tally
 from nirclf.options.data import DataOptions
+from nirclf.options.fitting import USUAL_CONFIDENCE
 from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import hints_like, read_like
 from nirclf.read.table import LabelledTable
-from nirclf.support.arrays import TINY, Flags, Floats
+from nirclf.support.arrays import TINY, Floats, Indices
 from nirclf.support.phrases import quote
 from nirclf.support.writing import write_files
 
@@ -33,14 +35,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """A fitted model: the weighted mean of its members, and a rule that decides from it."""
+    """A fitted model: the weighted mean of its members, a rule that decides, and its limits."""
 
     columns: Columns
     target: Target
-    members: tuple[Member, ...]
+    members: tuple[Member, ...]  # a model of one class has none
     threshold: float = 0.5
     priors: tuple[float, ...] = ()  # if given, the class that most exceeds its prior wins
-    domain: Domain | None = None
+    limits: Limits = field(default_factory=FixedLimits)
+    confidence: float = USUAL_CONFIDENCE  # of the limits, unless another is asked for
     memory: tuple[RowHashes, ...] = ()  # of the training rows
     group_name: str | None = None  # the column that said which training rows were one sample
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -57,21 +60,25 @@ class Model:
 
     def predict(self, table: Any) -> Any:
         """The label of each row, or its amount, as an array."""
-        return self.judge_table(table).labels
+        return self._judge_table(table).labels
 
     def predict_proba(self, table: Any) -> Floats:
         """Each row's probabilities, (rows, classes), in the order of `classes`."""
-        if not self.classes:
-            raise TypeError("A gaussian model has no probabilities; use predict.")
-        return self.judge_table(table).probabilities.T
+        if len(self.classes) < 2:
+            raise TypeError("Only a model of several classes has probabilities; use predict.")
+        return self._judge_table(table).probabilities.T
 
-    def predict_table(self, table: Any, bands: Sequence[float] | None = None) -> "pd.DataFrame":
+    def predict_table(
+        self, table: Any, bands: Sequence[float] | None = None, confidence: float | None = None
+    ) -> "pd.DataFrame":
         """What the `predict` command writes, as a DataFrame with a pandas frame's own index."""
         import pandas as pd
 
         cuts = None if bands is None else parse_option("bands", bands, "bands")
+        level = None if confidence is None else parse_option("confidence", confidence, "confidence")
+        prediction = self.at_confidence(level)._judge_table(table)
         index = table.index if isinstance(table, pd.DataFrame) else None
-        return pd.DataFrame(self.judge_table(table).columns(cuts), index=index)
+        return pd.DataFrame(prediction.columns(cuts), index=index)
 
     def save(self, file: str | PathLike[str]) -> None:
         """Write the model as JSON, for `load_model` and the commands."""
@@ -79,22 +86,30 @@ class Model:
 
         write_files({Path(file): dump_model(self)})
 
+    def _judge_table(self, table: Any) -> Prediction:
+        pair = read_sides(parse_option("data", table, "The table"), self.hints(DataOptions()))
+        return self.judge_and_warn(self.read(pair.test or pair.train))
+
     # What the workflows call.
 
     @property
     def only_member(self) -> Member | None:
-        """Its one pipeline, unless it is an average."""
+        """Its one pipeline, if it has just one."""
         return self.members[0] if len(self.members) == 1 else None
 
     @property
     def name(self) -> str:
         """As `--penalty` and the JSON have it."""
-        return self.only_member.learner.name if self.only_member else "average"
+        if self.only_member:
+            return self.only_member.learner.name
+        return "average" if self.members else "one-class"
 
     @property
     def title(self) -> str:
         """As a heading has it."""
-        return self.only_member.learner.title if self.only_member else "Averaged model"
+        if self.only_member:
+            return self.only_member.learner.title
+        return "Averaged model" if self.members else "One-class model"
 
     @property
     def threshold_score(self) -> float:
@@ -105,10 +120,18 @@ class Model:
     @cached_property
     def needs(self) -> list[int]:
         """The input columns that bear on its predictions."""
+        if not self.members:
+            return self.columns.numeric.tolist()
         return np.unique(np.concatenate([member.needs() for member in self.members])).tolist()
+
+    def at_confidence(self, confidence: float | None) -> "Model":
+        """The same model with its limits at another confidence, if one is given."""
+        return replace(self, confidence=confidence) if confidence else self
 
     def respond(self, x: Floats) -> Floats:
         """Each class's probability, (classes, rows), or the predicted amount, (1, rows)."""
+        if not self.members:
+            return np.ones((1, len(x)))
         responses = [member.link.respond(member.scores(x)) for member in self.members]
         return np.average(responses, 0, [member.weight for member in self.members])
 
@@ -122,25 +145,56 @@ class Model:
         return merits.argmax(axis=0).astype(np.float64)
 
     def judge(self, rows: Dataset) -> Prediction:
-        """All that it can say of rows in its own columns."""
+        """All that it can say of rows in its own columns. It refuses a row that it cannot treat."""
         with rows.naming_rows("Row"):
-            responses = self.respond(rows.x)
+            return self._prediction(rows, self.respond(rows.x), self.limits.novelty_of(rows), {})
+
+    def judge_each(self, rows: Dataset) -> Prediction:
+        """As `judge`, but a faulty row is marked invalid and the others are still judged."""
+        faults = dict(rows.faults)
+        responses, novelty = np.zeros((max(1, len(self.classes)), len(rows))), np.zeros(len(rows))
+        while len(valid := np.delete(np.arange(len(rows)), list(faults))):
+            sound = rows.take(valid) if faults else rows
+            try:
+                responses[:, valid] = self.respond(sound.x)
+            except RowError as error:
+                for row in valid[error.rows].tolist():
+                    faults[row] = f"Row {quote(rows.row_name(row))} {error.reason}"
+            else:
+                novelty[valid] = self.limits.novelty_of(sound)
+                break
+        return self._prediction(rows, responses, novelty, faults)
+
+    def judge_and_warn(self, rows: Dataset) -> Prediction:
+        """As `judge`, raising the warnings for a Python caller."""
+        prediction = self.judge(rows)
+        warn(self.tally().add(prediction).warnings)
+        return prediction
+
+    def conclude(
+        self, ids: Sequence[str], responses: Floats, novelty: Floats, scans: Indices
+    ) -> Prediction:
+        """Decide from responses and novelty, each a mean of so many scans; apply the limits."""
+        answers = Answers(responses, self.decide(responses), novelty, scans)
         return Prediction(
-            ids=rows.ids or [rows.row_name(row) for row in range(len(rows))],
+            ids=ids,
             classes=self.classes,
-            values=self.decide(responses),
-            probabilities=responses[: len(self.classes)],
             threshold=self.threshold,
-            outliers=self._outliers(rows),
-            warnings=[*rows.warnings, *rows.level_warnings(self.needs)],
+            answers=answers,
+            assessment=self.limits.assess(answers, self.confidence),
         )
 
-    def judge_table(self, table: Any) -> Prediction:
-        """Read a user's table and judge it, raising its warnings."""
-        pair = read_sides(parse_option("data", table, "The table"), self.hints(DataOptions()))
-        prediction = self.judge(self.read(pair.test or pair.train))
-        warn(WarningTally(prediction).warnings)
-        return prediction
+    def tally(self, noun: str = "row") -> Tally:
+        """A count of its flags, for the warnings about a batch."""
+        return Tally(self.limits, self.confidence, noun)
+
+    def _prediction(
+        self, rows: Dataset, responses: Floats, novelty: Floats, faults: dict[int, str]
+    ) -> Prediction:
+        ids = rows.ids or [rows.row_name(row) for row in range(len(rows))]
+        prediction = self.conclude(ids, responses, novelty, np.ones(len(rows), np.int64))
+        warnings = [*rows.warnings, *rows.level_warnings(self.needs)]
+        return replace(prediction, faults=dict(sorted(faults.items())), warnings=warnings)
 
     def hints(self, options: DataOptions) -> Hints:
         """What helps to read a file for this model."""
@@ -148,35 +202,13 @@ class Model:
         options = replace(options, group=options.group or self.group_name)
         return hints_like(Hints.of(options, known), self.columns)
 
-    def read(
-        self,
-        table: LabelledTable,
-        label: str | None = None,
-        first_row: int = 0,
-        group: str | None = None,
-        id_name: str | None = None,
-    ) -> Dataset:
-        """New rows in the model's columns, with their labels if the `label` column is there.
-
-        A `group` or `id_name` that is given must be there.
-        """
-        if id_name:
-            select_columns(table.features.names, [id_name], "--id")
-        rows = read_like(
-            table,
-            self.columns,
-            self.target,
-            needed=self.needs,
-            label=label,
-            first_row=first_row,
-            group=group,
-            id_name=id_name,
-        )
-        if group and rows.groups is None:
-            raise InputError(f"--group: {table.features.source} has no column {quote(group)}.")
+    def read(self, table: LabelledTable, *, label: str | None = None, **how: Any) -> Dataset:
+        """New rows in the model's columns, with their labels if the `label` column is there."""
+        if how.get("id_name"):
+            select_columns(table.features.names, [how["id_name"]], "--id")
+        rows = read_like(table, self.columns, self.target, needed=self.needs, label=label, **how)
+        if how.get("group") and rows.groups is None:
+            raise InputError(
+                f"--group: {table.features.source} has no column {quote(how['group'])}."
+            )
         return rows
-
-    def _outliers(self, rows: Dataset) -> Flags | None:
-        if self.domain is None or not rows.absent.isdisjoint(self.domain.columns.tolist()):
-            return None
-        return self.domain.is_outside(rows.x)

@@ -1,67 +1,139 @@
-"""What a model says of some rows."""
+"""What a model says of some rows, or of some samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nirclf.errors import InputError
+from nirclf.model.acceptance.limits import Answers, Assessment
 from nirclf.support.arrays import Flags, Floats
-from nirclf.support.phrases import count
+
+OK = "ok"
+UNSURE = "unsure"
+UNKNOWN = "unknown"
+OUT_OF_RANGE = "out_of_range"
+UNCHECKED = "unchecked"
+INVALID = "invalid"
+STATUSES = (OK, UNSURE, UNKNOWN, OUT_OF_RANGE, UNCHECKED, INVALID)
 
 _BANDS = ("low", "medium", "high")
 _BAND_ODDS = 7 / 3  # the cuts lie this factor either side of the threshold's odds
-_MANY_OUTLIERS = 0.1  # five times the share of ordinary rows that are flagged
+_KEPT_WHEN_INVALID = ("id", "status", "scans")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    """A model's answer for each row."""
+    """A model's answer for each row. The figures of an invalid row are only placeholders."""
 
     ids: Sequence[str]
     classes: tuple[str, ...]
-    values: Floats  # class codes, or amounts
-    probabilities: Floats  # (classes, rows); an amount has no classes
     threshold: float
-    outliers: Flags | None  # None if the rows lack the columns to tell
-    warnings: list[str]  # about these rows' cells
+    answers: Answers
+    assessment: Assessment
+    faults: dict[int, str] = field(default_factory=dict)  # by row, why it is invalid
+    warnings: list[str] = field(default_factory=list)  # about these rows' cells
+    # For a sample, the share of its scans that agree with it; or the sd of their amounts.
+    agreement: Floats | None = None
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.ids)
 
     @property
-    def labels(self) -> Any:
+    def values(self) -> Floats:
+        """Class codes, or amounts."""
+        return self.answers.decided
+
+    @property
+    def probabilities(self) -> Floats:
+        """(classes, rows); an amount has no classes."""
+        return self.answers.responses[: len(self.classes)]
+
+    @property
+    def labels(self) -> NDArray[Any]:
         """Each row's class by name, or its amount."""
+        if len(self.classes) == 1:  # there is no nearest class to fall back on
+            return np.where(self.status == UNKNOWN, f"not {self.classes[0]}", self.classes[0])
         return np.array(self.classes)[self.values.astype(np.int64)] if self.classes else self.values
 
+    @cached_property
+    def is_invalid(self) -> Flags:
+        """Which rows could not be judged."""
+        return np.isin(np.arange(len(self)), list(self.faults))
+
+    @cached_property
+    def status(self) -> NDArray[Any]:
+        """Each row's status: the gravest that applies."""
+        distance, is_out_of_range, candidates, _ = self.assessment
+        applies = {
+            INVALID: self.is_invalid,
+            UNKNOWN: distance > 1,
+            OUT_OF_RANGE: is_out_of_range,
+            UNCHECKED: np.isnan(distance),
+            UNSURE: np.zeros(len(self), bool) if candidates is None else candidates.sum(axis=0) > 1,
+        }
+        return np.select(list(applies.values()), list(applies), OK)
+
     @property
-    def flagged(self) -> int:
-        """How many rows are unlike the training rows."""
-        return 0 if self.outliers is None else int(self.outliers.sum())
+    def is_flagged(self) -> Flags:
+        """Which rows are unlike the training rows, or beyond their range."""
+        return np.isin(self.status, (UNKNOWN, OUT_OF_RANGE))
+
+    def covers(self, truth: Floats) -> Flags | None:
+        """Whether each row's candidates or interval hold the truth; None if it has neither."""
+        _, _, candidates, half_widths = self.assessment
+        if candidates is not None:
+            return candidates[truth.astype(np.int64), np.arange(len(self))]
+        return None if half_widths is None else np.abs(self.values - truth) <= half_widths
 
     def columns(self, band_cuts: Sequence[float] | None = None) -> dict[str, list[Any]]:
         """The table that `predict` writes. None stands for an empty cell."""
-        empty: list[Any] = [None] * len(self)
+        if band_cuts and len(self.classes) != 2:
+            raise InputError("--bands is for a model of two classes.")
+        columns = self._answer_columns(band_cuts) | self.trust_columns()
+        if self.agreement is not None:
+            columns |= {"scans": self.answers.scans.tolist(), "agreement": _cells(self.agreement)}
+        for name in columns.keys() - _KEPT_WHEN_INVALID:
+            for row in self.faults:
+                columns[name][row] = None
+        return columns
+
+    def trust_columns(self) -> dict[str, list[Any]]:
+        """The columns that say how far to trust each answer."""
+        columns: dict[str, list[Any]] = {"status": self.status.tolist()}
+        if self.classes:
+            columns["candidates"] = self._candidate_lists()
+        columns["distance"] = _cells(self.assessment.distance)
+        if not self.classes:
+            half_widths = self.assessment.half_widths
+            margin = np.nan if half_widths is None else half_widths
+            columns |= {"low": _cells(self.values - margin), "high": _cells(self.values + margin)}
+        return columns
+
+    def _answer_columns(self, band_cuts: Sequence[float] | None) -> dict[str, list[Any]]:
+        is_judged = self.status != UNCHECKED
         columns = {
             "id": list(self.ids),
             "prediction": self.labels.tolist(),
-            "probability": empty,
-            "band": empty,
-            "outlier": empty if self.outliers is None else self.outliers.tolist(),
+            "probability": [None] * len(self),
+            "band": [None] * len(self),
+            "outlier": np.where(is_judged, self.is_flagged, np.array(None)).tolist(),
         }
         if len(self.classes) == 2:
             columns["probability"] = self.probabilities[1].tolist()
             columns["band"] = self._bands(band_cuts)
-        elif band_cuts:
-            raise InputError("--bands is for a model of two classes.")
-        elif self.classes:
-            columns["probability"] = self.probabilities.max(axis=0).tolist()
+        elif len(self.classes) > 2:
+            called = self.values.astype(np.int64), np.arange(len(self))
+            columns["probability"] = self.probabilities[called].tolist()
             for label, own in zip(self.classes, self.probabilities, strict=True):
                 columns[f"probability_{label}"] = own.tolist()
         return columns
 
-    def _bands(self, cuts: Sequence[float] | None) -> list[str]:
+    def _bands(self, cuts: Sequence[float] | None) -> list[Any]:
         if cuts is None:
             against = 1 - self.threshold
             factors = (_BAND_ODDS, 1 / _BAND_ODDS)
@@ -69,30 +141,15 @@ class Prediction:
         places = np.searchsorted(cuts, self.probabilities[1], "right")
         return list(np.array(_BANDS, object)[places])
 
+    def _candidate_lists(self) -> list[Any]:
+        candidates = self.assessment.candidates
+        if candidates is None:
+            return [None] * len(self)
+        if len(self.classes) == 1:
+            candidates = (self.status != UNKNOWN)[None]
+        return [list(compress(self.classes, own)) for own in candidates.T.tolist()]
 
-class WarningTally:
-    """The warnings about a file whose rows are predicted a piece at a time."""
 
-    def __init__(self, *predictions: Prediction) -> None:
-        self.rows = 0
-        self._flagged = 0
-        self._about_cells: dict[str, None] = {}  # in order, and each once
-        for prediction in predictions:
-            self.add(prediction)
-
-    def add(self, prediction: Prediction) -> None:
-        """Count one more piece."""
-        self.rows += len(prediction)
-        self._flagged += prediction.flagged
-        self._about_cells |= dict.fromkeys(prediction.warnings)
-
-    @property
-    def warnings(self) -> list[str]:
-        """Of all the pieces so far."""
-        warnings = list(self._about_cells)
-        if self._flagged > _MANY_OUTLIERS * self.rows:
-            warnings.append(
-                f"{self._flagged:,} of {count(self.rows, 'row')} lie outside the training rows' "
-                "range; distrust their predictions."
-            )
-        return warnings
+def _cells(values: Floats) -> list[Any]:
+    is_known = ~np.isnan(values)
+    return list((values if is_known.all() else np.where(is_known, values, np.array(None))).tolist())

@@ -12,6 +12,7 @@ from nirclf.data.target import Target
 from nirclf.errors import InputError
 from nirclf.learners.links import LINKS
 from nirclf.learners.table import LEARNERS
+from nirclf.model.acceptance.limits import FixedLimits, HeldOutLimits, Limits
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
 from nirclf.model.memory import RowHashes
@@ -26,6 +27,8 @@ FORMAT_VERSION = 2
 
 def dump_model(model: Model) -> str:
     """The model as the text of its file."""
+    limits = model.limits
+    domain = limits.domain if isinstance(limits, FixedLimits) else None
     content = {
         "columns": model.columns.to_dict(),
         "target": model.target.to_dict(),
@@ -33,7 +36,9 @@ def dump_model(model: Model) -> str:
         "threshold": model.threshold,
         "priors": model.priors,
         "members": [_dump_member(member) for member in model.members],
-        "domain": model.domain.to_dict() if model.domain else None,
+        "limits": limits.to_dict() if isinstance(limits, HeldOutLimits) else None,
+        "confidence": model.confidence,
+        "domain": domain.to_dict() if domain else None,
         "memory": [known.to_dict() for known in model.memory],
     }
     document = {
@@ -119,11 +124,18 @@ def _build_model(content: dict[str, Any], provenance: dict[str, Any]) -> Model:
         members=tuple(_build_member(member, columns) for member in content["members"]),
         threshold=content["threshold"],
         priors=tuple(content["priors"]),
-        domain=Domain.from_dict(content["domain"]) if content["domain"] else None,
+        limits=_build_limits(content),
+        confidence=content["confidence"],
         memory=tuple(map(RowHashes.from_dict, content["memory"])),
         group_name=content["group"],
         provenance=provenance,
     )
+
+
+def _build_limits(content: dict[str, Any]) -> Limits:
+    if content["limits"]:
+        return HeldOutLimits.from_dict(content["limits"])
+    return FixedLimits(Domain.from_dict(content["domain"]) if content["domain"] else None)
 
 
 def _build_member(saved: dict[str, Any], columns: Columns) -> Member:

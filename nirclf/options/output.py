@@ -24,7 +24,7 @@ class OutputOptions:
     expect: str | None = option(
         OUTPUT,
         "LABEL|COL",
-        "Exit 1 unless every sample is ok and of this class, or of the one that this column claims.",
+        "Exit 1 unless every sample is ok and of this class, or of the one that this column names.",
     )
     details: bool = switch(OUTPUT, "Show the full scorecard and every coefficient.")
     json: bool = switch(OUTPUT, "Print one JSON document and nothing else.")

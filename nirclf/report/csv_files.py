@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nirclf.report.text import spreadsheet_safe
+from nirclf.report.text import listed_in_cell, spreadsheet_safe
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -19,6 +19,8 @@ def to_csv(table: pd.DataFrame) -> str:
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, list):
+        value = listed_in_cell(value)
     if isinstance(value, str):
         return spreadsheet_safe(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value

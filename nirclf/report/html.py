@@ -12,7 +12,8 @@ from nirclf import __version__
 from nirclf.options.invocation import Invocation
 from nirclf.report.screens.blocks import Block, Line, Sketch
 from nirclf.report.screens.evaluation import verdict_lines
-from nirclf.report.screens.scores import headline
+from nirclf.report.screens.trial import headline_lines
+from nirclf.report.tables.evaluation import EvaluationTables
 from nirclf.support.phrases import quote
 from nirclf.workflows.records import Evaluation
 
@@ -50,11 +51,14 @@ def in_a_frame(page: str) -> str:
     return f'<iframe sandbox srcdoc="{html.escape(page)}" style="{style}"></iframe>'
 
 
-def verdict(record: Evaluation) -> Iterator[Line]:
+def verdict(tables: EvaluationTables) -> Iterator[Line]:
     """Each model's headline, and each gate's result."""
-    for run in record.runs:
-        text = headline(run.scorecard) if run.scorecard else "Not scored on test rows."
-        yield Line(f"{run.model.title}. {text}", "headline")
+    record = tables.record
+    for own in tables.runs:
+        lines = headline_lines(own.trial) if own.trial else []
+        first, *others = lines or [Line("Not scored on test rows.")]
+        yield Line(f"{own.run.model.title}. {first.text}", "headline")
+        yield from others
     yield from verdict_lines(record)
     if len(record.runs) > 1 and record.best and not record.is_about_curves:
         yield Line(f"model.json holds {record.best.model.name}, the best on validation.")

@@ -21,6 +21,11 @@ def spreadsheet_safe(text: str) -> str:
     return "'" + text if is_formula else text
 
 
+def listed_in_cell(labels: list[str]) -> str:
+    """Several labels in one cell of a CSV file, parted by a mark that no locale splits on."""
+    return "|".join(labels)
+
+
 def figure(value: float | tuple[float, float], digits: int = 4) -> str:
     """A number, or an interval, to that many significant digits."""
     if math.isnan(value[0] if isinstance(value, tuple) else value):

@@ -49,6 +49,19 @@ class Samples:
         starts = np.cumsum(self.sizes) - self.sizes
         return np.add.reduceat(values[:, np.argsort(self.of_row, kind="stable")], starts, axis=1)
 
+    def means(self, values: Floats) -> Floats:
+        """Each sample's mean, shaped as its `totals` are."""
+        return self.totals(values) / self.sizes
+
+    @cached_property
+    def first_rows(self) -> Indices:
+        """The row at which each sample first appears."""
+        return np.unique(self.of_row, return_index=True)[1]
+
+    def agree_on(self, values: Floats) -> bool:
+        """Whether all the rows of each sample have one value."""
+        return np.array_equal(values[self.first_rows][self.of_row], values)
+
     def variance_of_mean(self, values: Floats) -> float:
         """By leaving out each sample in turn. For single rows it is the usual s^2 / n."""
         if len(self) < 2:

@@ -16,6 +16,7 @@ _LARGEST_NUMBER = 1e100
 _LARGEST_GRID = 10_000
 # What the objects in an R file can stand for.
 _R_ROLES = ("x", "y", "x_test", "y_test")
+_NO_WORSE = "no-worse"
 
 
 def _short(value: float) -> str:
@@ -59,7 +60,14 @@ class Gate(NamedTuple):
     comparison: str
     bound: float
 
+    @property
+    def is_no_worse(self) -> bool:
+        """Whether it compares the model with a rival, rather than a metric with a bound."""
+        return self.metric == _NO_WORSE
+
     def __str__(self) -> str:
+        if self.is_no_worse:
+            return self.metric
         return f"{self.metric}{self.comparison}{_short(self.bound)}"
 
 
@@ -194,7 +202,9 @@ def threshold(text: str) -> float | Rule:
 
 
 def gate(text: str) -> Gate:
-    """A metric, a comparison and a bound, which may be a percentage."""
+    """A metric, a comparison and a bound, which may be a percentage; or `no-worse`."""
+    if text.strip().lower() == _NO_WORSE:
+        return Gate(_NO_WORSE, "", 0.0)
     match = re.fullmatch(r"\s*(\w+)\s*(>=|<=|>|<)([^%]+)(%?)\s*", text)
     if not match:
         raise ValueError(

@@ -8,8 +8,8 @@ import numpy as np
 from nirclf.errors import InputError
 from nirclf.support.phrases import quote, suggestion
 from nirclf.support.values import COMPARISONS, Gate
-from nirclf.validate.metrics import Metric, metrics_for
-from nirclf.validate.scorecard import Scorecard
+from nirclf.validate.metrics import ACCEPTANCE_METRICS, Metric, metrics_for
+from nirclf.validate.scorecard import CLEARLY, Comparison, Scorecard
 
 
 class Verdict(NamedTuple):
@@ -25,10 +25,14 @@ class Verdict(NamedTuple):
     is_by_size: bool = False  # the figure's sign was ignored
 
 
-def check_gates(gates: Sequence[Gate], classes: int) -> None:
+def check_gates(gates: Sequence[Gate], classes: int, has_rival: bool = False) -> None:
     """Refuse a gate on an unknown metric, or with a bound that the metric cannot reach."""
     known = metrics_for(classes)
     for gate in gates:
+        if gate.is_no_worse:
+            if not has_rival:
+                raise InputError("--require no-worse is for score with --against MODEL.")
+            continue
         if gate.metric not in known:
             hint = suggestion(gate.metric, known)
             if not hint:
@@ -46,7 +50,7 @@ def judge(run: str, scorecard: Scorecard | None, gate: Gate, classes: Sequence[s
     if scorecard is None:
         return Verdict(run, gate, np.nan, passed=False, has_no_rows=True)
     metric, holds = metrics_for(len(classes))[gate.metric], COMPARISONS[gate.comparison]
-    ends = np.atleast_1d(scorecard.metrics[gate.metric])
+    ends = np.atleast_1d(scorecard.metrics.get(gate.metric, np.nan))
     value = float(ends[0] if gate.comparison.startswith(">") else ends[-1])
     untested = tuple(
         classes[code]
@@ -67,12 +71,19 @@ def judge(run: str, scorecard: Scorecard | None, gate: Gate, classes: Sequence[s
     )
 
 
+def judge_no_worse(run: str, comparison: Comparison | None, gate: Gate) -> Verdict:
+    """Fail a model that is clearly worse than its rival, or that could not be compared with it."""
+    if comparison is None:
+        return Verdict(run, gate, np.nan, passed=False, has_no_rows=True)
+    return Verdict(run, gate, comparison.p, passed=comparison.gain >= 0 or comparison.p >= CLEARLY)
+
+
 def _classes_needed(metric: Metric, classes: int) -> Sequence[int]:
     return range(classes) if metric.rests_on and classes > 2 else metric.rests_on
 
 
 def _subject(metric: Metric, classes: Sequence[str]) -> str:
-    if not classes:
+    if len(classes) < 2 or metric in ACCEPTANCE_METRICS.values():
         return ""
     if not metric.is_by_class:
         return "over all classes"

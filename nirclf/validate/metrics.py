@@ -1,12 +1,13 @@
 """The one table of test metrics. NaN stands for a figure that is undefined."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nirclf.support.arrays import Floats
 from nirclf.validate.intervals import Interval, accuracy_share, auc_interval, rmse_interval
+from nirclf.validate.measures import area_under_roc
 from nirclf.validate.outcome import Outcome, ratio
 from nirclf.validate.significance import symmetry_test, t_test
 
@@ -72,6 +73,35 @@ def _intercept(outcome: Outcome) -> float:
     return float(outcome.truth.mean() - _slope(outcome) * outcome.predicted.mean())
 
 
+def _mean(values: Any) -> float:
+    return float(np.mean(values)) if values is not None and len(values) else np.nan
+
+
+def _share_refused(distances: Floats | None) -> float:
+    """Undefined if any row could not be checked."""
+    if distances is None or np.isnan(distances).any():
+        return np.nan
+    return _mean(distances > 1)
+
+
+def _unknown_auc(outcome: Outcome) -> float:
+    """The chance that a foreign row lies further out than a known one."""
+    known, foreign = outcome.distances, outcome.foreign_distances
+    if known is None or foreign is None or np.isnan(distances := np.r_[known, foreign]).any():
+        return np.nan
+    is_foreign = np.r_[np.zeros(len(known)), np.ones(len(foreign))]
+    return float(area_under_roc(distances[None], is_foreign, np.ones(len(distances)))[0])
+
+
+def repeatability(outcome: Outcome) -> float:
+    """The pooled sd of the predictions for the scans of one sample."""
+    samples, predicted = outcome.samples, outcome.predicted
+    if not samples.has_replicates or not samples.agree_on(outcome.truth):
+        return np.nan
+    deviations = predicted - samples.means(predicted)[samples.of_row]
+    return float(np.sqrt(deviations @ deviations / (len(predicted) - len(samples))))
+
+
 class Metric(NamedTuple):
     """A figure's name in reports, how it is computed, and what a gate on it must know."""
 
@@ -89,6 +119,13 @@ def _of_class(label: str, name: str, rests_on: tuple[int, ...]) -> Metric:
     )
 
 
+ACCEPTANCE_METRICS = {
+    "accepted": Metric("Known rows accepted", lambda one: 1 - _share_refused(one.distances)),
+    "unknown_refused": Metric(
+        "Foreign rows refused", lambda one: _share_refused(one.foreign_distances)
+    ),
+    "unknown_auc": Metric("AUC of the distance, foreign against known", _unknown_auc),
+}
 CLASS_METRICS = {
     "error": Metric("Error rate", lambda outcome: float(np.mean(outcome.errors != 0))),
     "accuracy": Metric("Accuracy", lambda outcome: outcome.accuracy),
@@ -115,6 +152,11 @@ CLASS_METRICS = {
     "auc_ci": Metric("AUC, 95% interval", auc_interval, rests_on=_BOTH, is_by_class=True),
     "log_loss": Metric("Log-loss", _log_loss, most=np.inf),
     "brier": Metric("Brier score", _brier, most=2.0),
+    "coverage": Metric("Candidates that hold the truth", lambda one: _mean(one.is_covered)),
+    "mean_candidates": Metric(
+        "Mean candidates", lambda one: _mean(one.candidate_counts), most=np.inf
+    ),
+    **ACCEPTANCE_METRICS,
 }
 NUMBER_METRICS = {
     "rmse": Metric("RMSE", lambda outcome: outcome.rmse, most=np.inf),
@@ -129,9 +171,12 @@ NUMBER_METRICS = {
     "slope": Metric("Slope", _slope, most=np.inf),
     "intercept": Metric("Intercept", _intercept, most=np.inf, is_offset=True),
     "rpd": Metric("RPD", _rpd, most=np.inf),
+    "repeatability": Metric("Repeatability (sd)", repeatability, most=np.inf),
+    "coverage": Metric("Intervals that hold the truth", lambda one: _mean(one.is_covered)),
+    "accepted": ACCEPTANCE_METRICS["accepted"],
 }
 
 
 def metrics_for(classes: int) -> dict[str, Metric]:
     """The metrics of a model with so many classes; 0 for a measured target."""
-    return CLASS_METRICS if classes else NUMBER_METRICS
+    return {0: NUMBER_METRICS, 1: ACCEPTANCE_METRICS}.get(classes, CLASS_METRICS)

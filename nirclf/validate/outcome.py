@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Flags, Floats, Indices
 from nirclf.support.samples import Samples
 from nirclf.validate.measures import area_under_roc
 
@@ -24,6 +24,16 @@ class Outcome:
     predicted: Floats
     probabilities: Floats  # (classes, rows); no classes for a measured target
     groups: Indices | None = None  # rows with the same number are one sample
+    # What the model's limits said, if it has any.
+    distances: Floats | None = None
+    is_covered: Flags | None = None  # whether the candidates or the interval held the truth
+    candidate_counts: Indices | None = None
+    foreign_distances: Floats | None = None  # of the rows of a challenge
+
+    @property
+    def has_answers(self) -> bool:
+        """False without rows or with one class, where there is only acceptance to judge."""
+        return len(self.truth) > 0 and len(self.probabilities) != 1
 
     @cached_property
     def samples(self) -> Samples:

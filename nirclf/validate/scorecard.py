@@ -14,6 +14,8 @@ from nirclf.validate.thresholds import Sweep
 
 # Tenths of probability, as calibration is customarily shown.
 _CALIBRATION_BINS = 10
+# The p-value below which a difference is called real.
+CLEARLY = 0.05
 
 
 class CalibrationBin(NamedTuple):
@@ -35,12 +37,14 @@ class Scorecard:
     @cached_property
     def metrics(self) -> dict[str, float | Interval]:
         """Every metric that applies, by name."""
-        table = metrics_for(len(self.outcome.probabilities))
+        table = metrics_for(len(self.outcome.probabilities) if self.outcome.has_answers else 1)
         return {name: metric.compute(self.outcome) for name, metric in table.items()}
 
     @cached_property
     def sweeps(self) -> dict[int, Sweep]:
         """Of the positive class, or of each class against the rest."""
+        if not self.outcome.has_answers:
+            return {}
         probabilities, truths = self.outcome.probabilities, self.outcome.indicators
         classes = [1] if len(probabilities) == 2 else range(len(probabilities))
         sweeps = {k: Sweep.of(probabilities[k], truths[k]) for k in classes}
@@ -84,6 +88,7 @@ class Comparison(NamedTuple):
     first_better: int  # rows
     second_better: int
     p: float
+    gain: float  # the first's mean advantage, in errors or in squared errors
 
 
 def compare(first: str, one: Outcome, second: str, other: Outcome) -> Comparison:
@@ -95,4 +100,6 @@ def compare(first: str, one: Outcome, second: str, other: Outcome) -> Comparison
         gains = other.errors**2 - one.errors**2
         test, p = "paired t", t_test(gains, one.samples) if np.ptp(gains) > 0 else 1.0
     wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
-    return Comparison(first, second, test, first_better=wins, second_better=losses, p=p)
+    return Comparison(
+        first, second, test, first_better=wins, second_better=losses, p=p, gain=float(gains.mean())
+    )

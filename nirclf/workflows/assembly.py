@@ -1,37 +1,56 @@
 """Make fitted members into a whole model, with its limits and its provenance."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nirclf import __version__
-from nirclf.data.dataset import Dataset
-from nirclf.model.member import Member
+from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.memory import remember
 from nirclf.model.model import Model
+from nirclf.model.tally import confidence_notes
+from nirclf.options.fitting import USUAL_CONFIDENCE
 from nirclf.options.specification import Specification
+from nirclf.support.phrases import count
 from nirclf.validate.replicates import continuous_columns
+from nirclf.workflows.calibration import Calibration, HeldOutRows
 from nirclf.workflows.study import Study
-from nirclf.workflows.tuning import Tuning
 
 
-def assemble(study: Study, tuning: Tuning, members: Sequence[Member], threshold: float) -> Model:
+def assemble(
+    study: Study, calibration: Calibration, bare: Model, held_out: HeldOutRows | None
+) -> Model:
     """The model, with its limits and the record of how it was made."""
-    train, space, model = study.train, study.checks.space, tuning.model(members, threshold)
+    train, spec = study.train, calibration.tuning.spec
     return replace(
-        model,
-        domain=space[0] if space else None,
-        memory=remember(train.x, continuous_columns(train.x, train.columns.numeric), model.needs),
-        group_name=tuning.spec.data.group,
-        provenance=_provenance(train, tuning.spec),
+        bare,
+        limits=calibration.limits(held_out),
+        confidence=spec.validation.confidence or USUAL_CONFIDENCE,
+        memory=remember(train.x, continuous_columns(train.x, train.columns.numeric), bare.needs),
+        group_name=spec.data.group,
+        provenance=_provenance(study, spec),
     )
 
 
-def _provenance(train: Dataset, spec: Specification) -> dict[str, Any]:
-    digest = hashlib.sha256()
+def limit_notes(model: Model) -> list[str]:
+    """What a user must know of a new model's limits."""
+    limits = model.limits
+    if not isinstance(limits, HeldOutLimits):
+        return ["Too few samples can be held out to set limits, so predictions will be unchecked."]
+    notes = confidence_notes(limits, model.confidence, is_asked=True)
+    if limits.novelty:
+        rows = count(len(limits.novelty.neighbourhoods[0].references), "training row")
+        notes.append(
+            f"To measure distances, the model holds {rows} in compressed form, from which they "
+            "could be roughly rebuilt; it holds none of their IDs."
+        )
+    return notes
+
+
+def _provenance(study: Study, spec: Specification) -> dict[str, Any]:
+    train, digest = study.train, hashlib.sha256()
     for values in (*train.x.T, train.y):
         digest.update(np.ascontiguousarray(values, "<f8").data)
     return {
@@ -41,4 +60,5 @@ def _provenance(train: Dataset, spec: Specification) -> dict[str, Any]:
         "seed": spec.validation.seed,
         "training_rows": len(train),
         "data_sha256": digest.hexdigest(),
+        "excluded": study.excluded,
     }

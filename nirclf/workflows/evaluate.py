@@ -22,9 +22,12 @@ from nirclf.support.phrases import quote
 from nirclf.support.values import GridRange, Rule
 from nirclf.validate.folds import PreparedFit, prepare_fit
 from nirclf.validate.scorecard import compare
-from nirclf.workflows.assembly import assemble
-from nirclf.workflows.records import Evaluation, Run, score_on
+from nirclf.workflows.assembly import assemble, limit_notes
+from nirclf.workflows.calibration import Calibration, Pipeline
+from nirclf.workflows.one_class import evaluate_one_class
+from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.study import Study, study_to_fit
+from nirclf.workflows.testing import Trial
 from nirclf.workflows.tuning import Threshold, Tuning
 from nirclf.workflows.vetting import check_test, vet
 
@@ -35,7 +38,9 @@ def select_lambda(spec: Specification, runner: Runner) -> Evaluation:
     """Trace each learner's validation curve, with the test labels unread."""
     if UNPENALISED.name in spec.model.penalty:
         raise InputError("--penalty none has no lambda to select; use evaluate.")
-    study = study_to_fit(spec, reads_test_labels=False)
+    if spec.data.is_one_class:
+        raise InputError("--family one-class has no lambda to select; use evaluate.")
+    study = replace(study_to_fit(spec, reads_test_labels=False), challenge=None)
     return replace(evaluate_study(study, Tuning(spec, study.train, runner)), is_about_curves=True)
 
 
@@ -43,14 +48,15 @@ def evaluate(spec: Specification, runner: Runner) -> Evaluation:
     """Tune each learner, refit it, and score it on the test rows."""
     study = study_to_fit(spec)
     check_test(study, spec)
-    return evaluate_study(study, Tuning(spec, study.train, runner))
+    work = evaluate_one_class if spec.data.is_one_class else evaluate_study
+    return work(study, Tuning(spec, study.train, runner))
 
 
 def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
     """The work of `evaluate`, on rows that are already in memory."""
     spec = tuning.spec
     penalties = (UNPENALISED.name,) if spec.model.lambda_ == 0 else spec.model.penalties
-    runs, notes = [], list(study.notes)
+    runs, notes, calibration = [], list(study.notes), Calibration(tuning)
     with one_blas_thread():
         warnings = vet(study, spec, is_unpenalised=UNPENALISED.name in penalties)
         source = tuning.pretreated(spec.model.steps)
@@ -59,10 +65,9 @@ def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
             fit = prepare_fit(source, tuning.model_spec(penalty))
             fitted = _fit(tuning, shared, fit)
             threshold = _threshold(tuning, shared, fit, fitted.member)
-            runs.append(_finish(study, tuning, fitted, threshold.value))
-            notes += fitted.notes
-            if threshold.note and threshold.note not in notes:
-                notes.append(threshold.note)
+            pipeline = Pipeline(shared, fit.spec, fitted.member.tuning)
+            runs.append(_finish(study, calibration, pipeline, fitted, threshold.value))
+            notes += [*fitted.notes, *filter(None, [threshold.note]), *limit_notes(runs[-1].model)]
             warnings += fitted.warnings
         best = _best(tuning, shared, runs)
     is_validated = any(run.selection for run in runs) or isinstance(spec.validation.threshold, Rule)
@@ -78,10 +83,11 @@ def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
                 one.model.name, one.scorecard.outcome, other.model.name, other.scorecard.outcome
             )
             for one, other in combinations(runs, 2)
-            if one.scorecard and other.scorecard
+            if one.scorecard and other.scorecard and one.scorecard.outcome.has_answers
         ],
         left_out=study.left_out,
-        notes=notes,
+        excluded=study.excluded,
+        notes=list(dict.fromkeys(notes)),
         warnings=warnings,
     )
 
@@ -116,12 +122,17 @@ def _threshold(tuning: Tuning, shared: Shared, fit: PreparedFit, member: Member)
     )
 
 
-def _finish(study: Study, tuning: Tuning, fitted: _Fitted, threshold: float) -> Run:
-    model = assemble(study, tuning, [fitted.member], threshold)
+def _finish(
+    study: Study, calibration: Calibration, pipeline: Pipeline, fitted: _Fitted, threshold: float
+) -> Run:
+    held_out = calibration.held_out([pipeline])
+    bare = calibration.tuning.model([fitted.member], threshold)
+    model = assemble(study, calibration, bare, held_out)
     return Run(
         model=model,
         selection=fitted.selection,
-        scorecard=score_on(study.test, model),
+        held_out=held_out,
+        trial=Trial.of(model, study.test, study.challenge),
         inference=fitted.inference,
         trace=fitted.trace,
     )

@@ -37,12 +37,12 @@ class Explanation:
 
 def explain(spec: Specification, runner: Runner) -> Explanation:
     """Open a saved model, and follow the row that is asked for."""
-    model, number = open_model(spec.data), spec.output.row
+    model, number = open_model(spec), spec.output.row
     if not (spec.data.data or spec.data.demo):
         return Explanation(spec, model)
     pair = read_sides(*rows_to_read(spec.data, model))
     label = None if number else model.target.name
-    rows = model.read(pair.test or pair.train, label, id_name=spec.data.id)
+    rows = model.read(pair.test or pair.train, label=label, id_name=spec.data.id)
     if not number:
         return Explanation(spec, model, rows)
     if number > len(rows):

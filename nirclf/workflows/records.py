@@ -4,33 +4,36 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from nirclf.data.dataset import Dataset
-from nirclf.model.memory import recognise
 from nirclf.model.model import Model
-from nirclf.model.prediction import Prediction
 from nirclf.options.specification import Specification
-from nirclf.validate.gates import Verdict, judge
-from nirclf.validate.outcome import Outcome
+from nirclf.validate.gates import Verdict, judge, judge_no_worse
 from nirclf.validate.scorecard import Comparison, Scorecard
+from nirclf.workflows.testing import Trial
 
 if TYPE_CHECKING:  # `score` has no use for the solver
     from nirclf.learners.glm.comparison import Trace
     from nirclf.learners.glm.inference import Inference
     from nirclf.select.choose import Selection
     from nirclf.select.search import Candidate
+    from nirclf.workflows.calibration import HeldOutRows
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One model, how it was chosen, and how it did on the test rows."""
+    """One model, how it was chosen, and how it did on rows that it had not seen."""
 
     model: Model
     selection: "Selection | None" = None
-    scorecard: Scorecard | None = None
+    held_out: "HeldOutRows | None" = None  # of the training rows
+    trial: Trial | None = None
     inference: "Inference | None" = None
     trace: "Trace | None" = None  # of another solver
+
+    @property
+    def scorecard(self) -> Scorecard | None:
+        """Its figures on the test rows, if there were any."""
+        return self.trial.scorecard if self.trial else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,38 +59,24 @@ class Evaluation:
     scheme: str = ""  # the validation splits in words, if any were drawn
     comparisons: list[Comparison] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
+    excluded: list[str] = field(default_factory=list)  # the IDs that --exclude left out
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     search: SearchSummary | None = None
+    rival: Run | None = None  # the model of --against
     is_about_curves: bool = False  # as `select-lambda` is, rather than about the models
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        """Each gate, for each run."""
-        gates = self.spec.output.require
-        evidence = [(run.model, self._evidence(run)) for run in self.runs] if gates else []
-        return [
-            judge(model.name, scorecard, gate, model.classes)
-            for model, scorecard in evidence
-            for gate in gates
-        ]
-
-    def _evidence(self, run: Run) -> Scorecard | None:
-        """The scorecard of the test rows that did not train the model."""
-        if self.test is None or not (is_known := recognise(run.model.memory, self.test)).any():
-            return run.scorecard
-        return (
-            None
-            if is_known.all()
-            else score_on(self.test.take(np.flatnonzero(~is_known)), run.model)
-        )
-
-
-def outcome_of(rows: Dataset, prediction: Prediction) -> Outcome:
-    """A prediction beside the truth."""
-    return Outcome(rows.y, prediction.values, prediction.probabilities, rows.groups)
-
-
-def score_on(test: Dataset | None, model: Model) -> Scorecard | None:
-    """The model's scorecard, if there are labelled test rows."""
-    return Scorecard(outcome_of(test, model.judge(test))) if test and test.is_labelled else None
+        """Each gate, for each run. Test rows that trained a model are no evidence for it."""
+        gates, verdicts = self.spec.output.require, []
+        for run in self.runs if gates else ():
+            trial = run.trial.without_training_rows() if run.trial else None
+            scorecard, model = trial.scorecard if trial else None, run.model
+            verdicts += [
+                judge_no_worse(model.name, next(iter(self.comparisons), None), gate)
+                if gate.is_no_worse
+                else judge(model.name, scorecard, gate, model.classes)
+                for gate in gates
+            ]
+        return verdicts

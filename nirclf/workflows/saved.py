@@ -6,21 +6,22 @@ from nirclf.errors import InputError
 from nirclf.model.model import Model
 from nirclf.model.storage import read_model
 from nirclf.options.data import DataOptions
+from nirclf.options.specification import Specification
 from nirclf.read.files import Hints
 from nirclf.read.groups import has_column
 from nirclf.read.table import LabelledTable
 from nirclf.support.sources import Source
 
 
-def open_model(options: DataOptions) -> Model:
-    """The model in a file, or the one that Python passed."""
-    if isinstance(options.model, Path):
-        return read_model(options.model)
-    if options.model is None:
+def open_model(spec: Specification, source: Source | None = None) -> Model:
+    """The model in a file, or the one that Python passed, at the confidence that is asked for."""
+    source = source or spec.data.model
+    if source is None:
         raise InputError("Give a MODEL file, as written by --save.")
-    if not isinstance(options.model.content, Model):
+    model = read_model(source) if isinstance(source, Path) else source.content
+    if not isinstance(model, Model):
         raise InputError("model must be a path, a result's `model` or an estimator's `model_`.")
-    return options.model.content
+    return model.at_confidence(spec.validation.confidence)
 
 
 def group_column(table: LabelledTable, options: DataOptions, model: Model) -> str | None:

@@ -4,21 +4,20 @@ import numpy as np
 
 from nirclf.errors import InputError
 from nirclf.model.memory import recognise
-from nirclf.model.prediction import WarningTally
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.read.files import check_labels_order, read_sides, with_labels
 from nirclf.support.phrases import count, listing, quote
 from nirclf.validate.gates import check_gates
-from nirclf.validate.scorecard import Scorecard
 from nirclf.workflows.grouping import group_new_rows
-from nirclf.workflows.records import Evaluation, Run, outcome_of
+from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.saved import group_column, open_model, rows_to_read
+from nirclf.workflows.testing import Trial
 
 
 def score(spec: Specification, runner: Runner) -> Evaluation:
     """Score a saved model on labelled rows."""
-    model = open_model(spec.data)
+    model = open_model(spec)
     check_gates(spec.output.require, len(model.classes))
     source, hints = rows_to_read(spec.data, model)
     check_labels_order(source, spec.data.labels)
@@ -26,7 +25,7 @@ def score(spec: Specification, runner: Runner) -> Evaluation:
     table = with_labels(pair.test or pair.train, spec.data.labels, hints)
     label = spec.data.target or model.target.name
     rows = model.read(
-        table, label, group=group_column(table, spec.data, model), id_name=spec.data.id
+        table, label=label, group=group_column(table, spec.data, model), id_name=spec.data.id
     )
     if not rows.is_labelled:
         raise InputError(
@@ -43,7 +42,5 @@ def score(spec: Specification, runner: Runner) -> Evaluation:
         run = Run(model=model)
         return Evaluation(spec=spec, test=rows, runs=[run], best=run, warnings=warnings)
     rows, notes = group_new_rows(rows.take(np.flatnonzero(~is_known)) if warnings else rows)
-    prediction = model.judge(rows)
-    run = Run(model=model, scorecard=Scorecard(outcome_of(rows, prediction)))
-    warnings += WarningTally(prediction).warnings
+    run = Run(model=model, trial=Trial(model, rows))
     return Evaluation(spec=spec, test=rows, runs=[run], best=run, notes=notes, warnings=warnings)

@@ -21,10 +21,13 @@ from nirclf.validate.folds import ModelSpec, prepare_fit
 from nirclf.validate.measures import BRIER
 from nirclf.validate.outcome import Outcome
 from nirclf.validate.scorecard import Scorecard, compare
-from nirclf.workflows.assembly import assemble
-from nirclf.workflows.records import Evaluation, Run, SearchSummary, outcome_of, score_on
+from nirclf.workflows.assembly import assemble, limit_notes
+from nirclf.workflows.calibration import Calibration, Pipeline
+from nirclf.workflows.one_class import evaluate_one_class
+from nirclf.workflows.records import Evaluation, Run, SearchSummary
 from nirclf.workflows.splitting import Stream, sampler
 from nirclf.workflows.study import Study, study_to_fit
+from nirclf.workflows.testing import Trial, outcome_of
 from nirclf.workflows.tuning import Threshold, Tuning
 from nirclf.workflows.vetting import check_test, vet
 
@@ -36,6 +39,7 @@ _SET_BY_EACH_ROW = ("penalty", "l1_ratio", "standardize", "pretreat", "pipelines
 @dataclass(frozen=True)
 class _Winner:
     ranking: Ranking
+    chosen: list[Candidate]
     members: list[Member]
     threshold: Threshold
 
@@ -44,6 +48,8 @@ def search(spec: Specification, runner: Runner) -> Evaluation:
     """Rank pipelines, average the best, and score that beside a tuned PLS."""
     study = study_to_fit(spec)
     check_test(study, spec)
+    if spec.data.is_one_class:  # its distance joins several pre-treatments already
+        return evaluate_one_class(study, Tuning(spec, study.train, runner))
     return search_study(study, spec, runner)
 
 
@@ -55,12 +61,16 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         warnings = vet(study, spec)
         winner = _find_winner(tuning)
         ranking = winner.ranking
-        model = assemble(study, tuning, winner.members, winner.threshold.value)
+        calibration = Calibration(tuning)
+        held_out = calibration.held_out(_pipeline(tuning, one) for one in winner.chosen)
+        bare = tuning.model(winner.members, winner.threshold.value)
+        model = assemble(study, calibration, bare, held_out)
         selection = _selection(tuning, ranking.candidates[0]) if model.only_member else None
         pls = Model(train.columns, train.target, (_refit(tuning, ranking.baselines[0]),))
         nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
-    run = Run(model=model, selection=selection, scorecard=score_on(study.test, model))
-    baseline = Run(model=pls, scorecard=score_on(study.test, pls))
+    trial = Trial.of(model, study.test, study.challenge)
+    run = Run(model=model, selection=selection, held_out=held_out, trial=trial)
+    baseline = Run(model=pls, trial=Trial.of(pls, study.test))
     comparisons = []
     if run.scorecard and baseline.scorecard:
         comparisons.append(
@@ -75,7 +85,8 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         scheme=tuning.scheme.description,
         comparisons=comparisons,
         left_out=study.left_out,
-        notes=study.notes + _notes(tuning, winner),
+        excluded=study.excluded,
+        notes=study.notes + _notes(tuning, winner) + limit_notes(model),
         warnings=warnings,
         search=SearchSummary(
             ranked=ranking.candidates,
@@ -141,13 +152,17 @@ def _find_winner(tuning: Tuning) -> _Winner:
     members = [replace(_refit(tuning, candidate), weight=1 / len(chosen)) for candidate in chosen]
 
     def held_out(candidate: Candidate) -> Floats:
-        source = tuning.runner.share(tuning.pretreated(candidate.chain))
-        return tuning.validation.held_out_responses(source, candidate.spec, candidate.tuning)
+        return tuning.validation.held_out_responses(*_pipeline(tuning, candidate))
 
     threshold = tuning.threshold(
         lambda: np.mean([held_out(one) for one in chosen], axis=0), members
     )
-    return _Winner(ranking, members, threshold)
+    return _Winner(ranking, chosen, members, threshold)
+
+
+def _pipeline(tuning: Tuning, candidate: Candidate) -> Pipeline:
+    source = tuning.runner.share(tuning.pretreated(candidate.chain))
+    return Pipeline(source, candidate.spec, candidate.tuning)
 
 
 def _refit(tuning: Tuning, candidate: Candidate) -> Member:
@@ -173,7 +188,7 @@ def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
         model = inner.model(winner.members, winner.threshold.value)
         unseen = train.take(fold.held_out)
         order.append(fold.held_out)
-        outcomes.append(outcome_of(unseen, model.judge(unseen)))
+        outcomes.append(outcome_of(model.judge(unseen), unseen.y, None))
     return Scorecard(
         Outcome(
             np.concatenate([one.truth for one in outcomes]),

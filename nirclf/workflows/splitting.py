@@ -26,6 +26,7 @@ class Stream(IntEnum):
     HOLD_OUT = 0
     VALIDATION = 1
     OUTER_FOLDS = 2
+    CALIBRATION = 3
 
     def generator(self, seed: int) -> np.random.Generator:
         """This stream's random numbers."""

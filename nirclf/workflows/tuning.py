@@ -25,6 +25,7 @@ from nirclf.support.values import Chain, Rule
 from nirclf.validate.folds import ModelSpec
 from nirclf.validate.measures import DEVIANCE, Measure, choose_measure
 from nirclf.validate.recall_threshold import Positives
+from nirclf.validate.splits import Split
 from nirclf.validate.thresholds import Sweep
 from nirclf.workflows.splitting import Scheme, draw_splits
 
@@ -54,9 +55,13 @@ class Tuning:
     @cached_property
     def validation(self) -> Validation:
         """The splits, with the measure that chooses among models."""
+        return self.validation_on(self.scheme.splits)
+
+    def validation_on(self, splits: Sequence[Split]) -> Validation:
+        """The same on other splits."""
         classes = len(self.train.target.classes)
         measure = choose_measure(self.spec.validation.measure, classes, self.usual_measure)
-        return Validation(self.runner, self.scheme.splits, len(self.train), measure)
+        return Validation(self.runner, splits, len(self.train), measure)
 
     @cached_property
     def priors(self) -> tuple[float, ...]:

@@ -56,4 +56,4 @@ def _centred(spectra: Floats, step: str) -> Floats:
 
 def _refuse(rows: Flags, reason: str) -> None:
     if rows.any():
-        raise RowError(int(rows.argmax()), reason)
+        raise RowError(np.flatnonzero(rows).tolist(), reason)

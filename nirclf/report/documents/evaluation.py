@@ -10,9 +10,11 @@ from nirclf.report.documents.data import data_document
 from nirclf.report.documents.model import by_output, member_document, model_document
 from nirclf.report.documents.strict import Document
 from nirclf.report.tables.evaluation import EvaluationTables, RunTables
+from nirclf.report.tables.held_out import HeldOutTables
 from nirclf.report.tables.model import INTERCEPT, MemberTables
 from nirclf.report.tables.scores import ScoreTables
 from nirclf.report.tables.selection import SelectionTables
+from nirclf.report.tables.trial import TrialTables
 from nirclf.workflows.records import Evaluation, SearchSummary
 
 if TYPE_CHECKING:
@@ -31,7 +33,8 @@ def evaluation_document(tables: EvaluationTables) -> Document:
     """What those commands print with --json."""
     record = tables.record
     document: Document = {
-        "data": data_document(record.train, record.test, record.left_out),
+        "data": data_document(record.train, record.test, record.left_out)
+        | {"excluded": record.excluded},
         "runs": [_run(run, record) for run in tables.runs],
         "comparisons": [comparison._asdict() for comparison in record.comparisons],
         "gates": [
@@ -46,6 +49,8 @@ def evaluation_document(tables: EvaluationTables) -> Document:
             for one in record.verdicts
         ],
     }
+    if record.rival:
+        document["against"] = {"test": _trial(RunTables(record.rival).trial)}
     if record.search:
         document |= {"leaderboard": tables.leaderboard, **_search(record.search, record)}
     return document | {
@@ -75,7 +80,15 @@ def _run(tables: RunTables, record: Evaluation) -> Document:
         model |= _inference(tables.inference, run.inference)
     if run.trace:
         model["solver"] = asdict(run.trace)
-    return document | {"model": model, "test": _test(tables.scores)}
+    return document | {
+        "model": model,
+        "held_out": _held_out(tables.held_out) if tables.held_out else None,
+        "test": _trial(tables.trial),
+    }
+
+
+def _held_out(tables: HeldOutTables) -> Document:
+    return {"splits": tables.held_out.scheme, **tables.overall}
 
 
 def _selection(tables: SelectionTables, classes: tuple[str, ...], scheme: str) -> Document:
@@ -108,10 +121,23 @@ def _inference(table: pd.DataFrame, inference: "Inference") -> Document:
     }
 
 
-def _test(tables: ScoreTables | None) -> Document | None:
+def _trial(tables: TrialTables | None) -> Document | None:
     if tables is None:
         return None
-    if not tables.labels:
+    document = _scores(tables.scores)
+    if tables.sample_scores:
+        document["samples"] = _scores(tables.sample_scores)
+    if tables.wrong is not None:
+        document.get("samples", document)["wrong"] = tables.wrong["id"].tolist()
+    if tables.worst is not None:
+        document["worst_residuals"] = tables.worst[["id", "truth", "prediction", "residual"]]
+    if tables.materials is not None:
+        document["unknown"] = tables.materials
+    return document
+
+
+def _scores(tables: ScoreTables) -> Document:
+    if not tables.has_confusion:
         return {"metrics": tables.scorecard.metrics}
     matrix = tables.scorecard.outcome.matrix
     confusion: Document = {"labels": tables.labels, "matrix": matrix}
@@ -133,7 +159,7 @@ def _columns(table: pd.DataFrame | None, *names: str) -> Document | None:
 
 def _search(search: SearchSummary, record: Evaluation) -> Document:
     classes, (pls,) = search.baseline.model.classes, search.baseline.model.members
-    nested = _test(ScoreTables(search.nested, classes)) if search.nested else None
+    nested = _scores(ScoreTables(search.nested, classes)) if search.nested else None
     return {
         "baseline": {
             "method": "PLS-DA" if classes else "PLS",
@@ -141,7 +167,7 @@ def _search(search: SearchSummary, record: Evaluation) -> Document:
             "standardize": pls.standardize,
             "components": int(pls.tuning),
             "rmsecv": search.rmsecv,
-            "test": _test(RunTables(search.baseline).scores),
+            "test": _trial(RunTables(search.baseline).trial),
         },
         "nested": {"folds": record.spec.search.nested, **nested} if nested else None,
     }

@@ -27,5 +27,5 @@ def _run_pictures(tables: RunTables, train: Dataset | None) -> Iterator[Picture]
         yield from stability_pictures(tables.selection, model.title)
     if tables.loss is not None:
         yield loss_picture(tables.loss)
-    if tables.scores:
-        yield from score_pictures(model, tables.scores)
+    if tables.trial and tables.trial.scores.scorecard.outcome.has_answers:
+        yield from score_pictures(model, tables.trial.scores)

@@ -32,7 +32,7 @@ def model_pictures(tables: ModelTables, rows: Dataset | None) -> Iterator[Pictur
         title = f"{which}: coefficients{after_steps(best.member)}"
         yield Picture("coefficients", title, partial(_coefficients, best, model, rows))
     has_two_columns = len(model.columns.names) == len(model.columns.numeric) == 2
-    if model.classes and has_two_columns and not any(map(after_steps, model.members)):
+    if len(model.classes) > 1 and has_two_columns and not any(map(after_steps, model.members)):
         at = f" at a threshold of {model.threshold:.3g}" if len(model.classes) == 2 else ""
         yield Picture("boundary", f"Decision boundary{at}", partial(_boundary, model, rows))
 
@@ -90,10 +90,8 @@ def _coefficients(tables: MemberTables, model: Model, rows: Dataset | None, axes
 
 def _mean_spectrum(model: Model, rows: Dataset | None, axes: Axes) -> object:
     columns = model.columns
-    mean = np.full(len(columns.names), np.nan)
-    if model.domain:
-        mean[model.domain.columns] = model.domain.mean
-    elif rows:
+    mean = model.limits.column_means(len(columns.names))
+    if rows and np.isnan(mean).all():
         mean = np.nanmean(rows.x, axis=0)
     (line,) = axes.plot(
         canvas.with_gaps(canvas.channel_axis(columns)[0], columns),

@@ -9,7 +9,7 @@ import pandas as pd
 from nirclf.report.screens.blocks import Block, Line, Series, Sheet, Sketch
 from nirclf.report.screens.data import data_blocks
 from nirclf.report.screens.model import coefficient_blocks, inference_blocks, noun
-from nirclf.report.screens.scores import comparison_text, scorecard_blocks, verdict_text
+from nirclf.report.screens.scores import comparison_text, verdict_text
 from nirclf.report.screens.search import baseline_blocks, leaderboard_blocks
 from nirclf.report.screens.selection import (
     certificate,
@@ -17,8 +17,10 @@ from nirclf.report.screens.selection import (
     curve_blocks,
     stability_blocks,
 )
+from nirclf.report.screens.trial import headline_lines, held_out_lines, trial_blocks
 from nirclf.report.tables.evaluation import EvaluationTables, RunTables
 from nirclf.report.tables.model import MemberTables
+from nirclf.report.tables.trial import TrialTables
 from nirclf.report.text import capitalised, figure
 from nirclf.support.phrases import count, quote
 from nirclf.support.values import Rule
@@ -51,6 +53,10 @@ def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block
             yield from stability_blocks(own.selection, details)
     if record.search:
         yield from baseline_blocks(record, record.search)
+    if record.rival and record.rival.trial:
+        yield Line("Against the rival", "heading")
+        yield from headline_lines(TrialTables(record.rival.trial))
+        yield from (Line(comparison_text(one), "headline") for one in record.comparisons)
     if record.verdicts:
         yield Line("Gates", "heading")
         yield from verdict_lines(record)
@@ -82,7 +88,7 @@ def _summary(run: Run) -> dict[str, str]:
         for name, label in _COMPARED.items():
             if name in run.scorecard.metrics:
                 cells[f"Test {label}"] = figure(run.scorecard.metrics[name])
-        if len(classes) == 2:
+        if len(classes) == 2 and run.scorecard.outcome.has_answers:
             matrix = run.scorecard.outcome.matrix
             cells[f"False {classes[1]}"] = f"{matrix[0, 1]:,}"
             cells[f"False {classes[0]}"] = f"{matrix[1, 0]:,}"
@@ -91,8 +97,12 @@ def _summary(run: Run) -> dict[str, str]:
 
 def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iterator[Block]:
     record, run = tables.record, own.run
-    if own.scores:
-        yield from scorecard_blocks(own.scores, details)
+    if own.trial:
+        yield from trial_blocks(own.trial, details)
+    if not run.model.members:  # a one-class model has only its limits
+        return
+    if own.held_out:
+        yield from held_out_lines(own.held_out, record.spec.data.group)
     yield from _setting_lines(record, own)
     if record.train is None:  # a saved model's coefficients are for `explain` to show
         return

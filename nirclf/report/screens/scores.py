@@ -11,9 +11,8 @@ from nirclf.report.text import figure, percent
 from nirclf.support.phrases import count, listing, quote
 from nirclf.validate.gates import Verdict
 from nirclf.validate.metrics import metrics_for
-from nirclf.validate.scorecard import Comparison, Scorecard
+from nirclf.validate.scorecard import CLEARLY, Comparison, Scorecard
 
-_CLEARLY = 0.05  # the p-value below which a difference is called real
 _RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
 
 
@@ -22,6 +21,11 @@ def verdict_text(verdict: Verdict) -> str:
     opening = f"{'Passed' if verdict.passed else 'FAILED'}: {verdict.gate}; for {verdict.run}"
     if verdict.has_no_rows:
         return f"{opening} it cannot be judged: every test row is one that trained it."
+    if verdict.gate.is_no_worse:
+        finding = "not clearly worse" if verdict.passed else "clearly worse"
+        return (
+            f"{opening} the error is {finding} than its rival's (p = {figure(verdict.value, 2)})."
+        )
     if verdict.untested:
         absent = listing(verdict.untested)
         return f"{opening} it cannot be judged {verdict.subject}: no test rows of {absent}."
@@ -33,15 +37,17 @@ def verdict_text(verdict: Verdict) -> str:
 
 def comparison_text(comparison: Comparison) -> str:
     """Whether two models' test errors differ."""
-    first, second, test, wins, losses, p = comparison
-    verdict = "really differ" if p < _CLEARLY else "do not clearly differ"
+    first, second, test, wins, losses, p, gain = comparison
+    verdict = "do not clearly differ"
+    if p < CLEARLY:
+        verdict = f"really differ, in favour of {first if gain > 0 else second}"
     return (
         f"The test errors of {first} and {second} {verdict} ({test} p = {figure(p, 2)}): "
         f"{first} does better on {count(wins, 'row')}, {second} on {losses:,}."
     )
 
 
-def headline(scorecard: Scorecard, kind: str = "Test") -> str:
+def error_headline(scorecard: Scorecard, kind: str = "Test") -> str:
     """The one figure that a reader should take away."""
     outcome, rows = scorecard.outcome, len(scorecard.outcome.truth)
     metrics: dict[str, Any] = scorecard.metrics
@@ -73,20 +79,23 @@ def _amount_lines(metrics: dict[str, Any]) -> Iterator[Line]:
     shown = {name: figure(value) for name, value in metrics.items()}
     bias, p = f"bias {shown['bias']}", metrics["bias_p"]
     if not np.isnan(p):
-        bias += f" ({'clearly' if p < _CLEARLY else 'not clearly'} other than 0, p = {p:.2g})"
+        bias += f" ({'clearly' if p < CLEARLY else 'not clearly'} other than 0, p = {p:.2g})"
     yield Line(f"SEP {shown['sep']}, {bias}, MAE {shown['mae']}, RPD {shown['rpd']}.")
     yield Line(f"Measured on predicted: slope {shown['slope']}, intercept {shown['intercept']}.")
+    if not np.isnan(metrics["repeatability"]):
+        yield Line(
+            f"Repeatability: the scans of a sample vary with an sd of {shown['repeatability']}."
+        )
 
 
 def scorecard_blocks(tables: ScoreTables, details: bool) -> Iterator[Block]:
-    """The headline, and the figures behind it."""
+    """The figures behind the headline."""
     metrics: dict[str, Any] = tables.scorecard.metrics
-    yield Line(headline(tables.scorecard), "headline")
     if not tables.labels:
         yield from _amount_lines(metrics)
         return
     commonest = tables.labels[int(tables.classes["rows"].argmax())]
-    doubt = "" if metrics["accuracy_p"] < _CLEARLY else ", which this model does not clearly beat"
+    doubt = "" if metrics["accuracy_p"] < CLEARLY else ", which this model does not clearly beat"
     yield Line(
         f"Always answering {quote(commonest)} gets {percent(1 - metrics['no_information_rate'])} "
         f"wrong{doubt}."

@@ -6,7 +6,7 @@ import pandas as pd
 
 from nirclf.report.screens.blocks import Block, Line, Sheet
 from nirclf.report.screens.model import member_text
-from nirclf.report.screens.scores import comparison_text, headline
+from nirclf.report.screens.scores import comparison_text, error_headline
 from nirclf.report.text import figure
 from nirclf.support.phrases import count
 from nirclf.workflows.records import Evaluation, SearchSummary
@@ -46,8 +46,9 @@ def baseline_blocks(record: Evaluation, search: SearchSummary) -> Iterator[Block
     yield Line("Baseline: PLS-DA" if baseline.model.classes else "Baseline: PLS", "heading")
     yield Line(f"{member_text(pls)}, chosen by RMSECV on the same folds.")
     if baseline.scorecard:
-        yield Line(headline(baseline.scorecard))
+        yield Line(error_headline(baseline.scorecard))
     yield from (Line(comparison_text(comparison)) for comparison in record.comparisons)
     if search.nested:
         yield Line("The whole search, on unseen training rows", "heading")
-        yield Line(headline(search.nested, f"Nested {record.spec.search.nested}-fold"), "headline")
+        kind = f"Nested {record.spec.search.nested}-fold"
+        yield Line(error_headline(search.nested, kind), "headline")

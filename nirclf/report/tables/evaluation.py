@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nirclf.data.dataset import Dataset
+from nirclf.report.tables.held_out import HeldOutTables
 from nirclf.report.tables.model import ModelTables, inference_table
-from nirclf.report.tables.scores import ScoreTables
 from nirclf.report.tables.selection import SelectionTables
+from nirclf.report.tables.trial import TrialTables
 from nirclf.support.arrays import Floats
 from nirclf.workflows.records import Evaluation, Run
 
@@ -19,6 +20,7 @@ class RunTables:
     """The tables of one model."""
 
     run: Run
+    train: Dataset | None = None
 
     @cached_property
     def model(self) -> ModelTables:
@@ -31,10 +33,16 @@ class RunTables:
         return SelectionTables(self.run.selection) if self.run.selection else None
 
     @cached_property
-    def scores(self) -> ScoreTables | None:
-        """How it did, if there were labelled test rows."""
-        scorecard = self.run.scorecard
-        return ScoreTables(scorecard, self.run.model.classes) if scorecard else None
+    def trial(self) -> TrialTables | None:
+        """How it did, if there were labelled test rows or a challenge."""
+        return TrialTables(self.run.trial) if self.run.trial else None
+
+    @cached_property
+    def held_out(self) -> HeldOutTables | None:
+        """How it did on its training rows while they were held out."""
+        if self.run.held_out is None or self.train is None:
+            return None
+        return HeldOutTables(self.run.model, self.train, self.run.held_out)
 
     @cached_property
     def inference(self) -> pd.DataFrame | None:
@@ -50,7 +58,7 @@ class RunTables:
             return None
         return pd.DataFrame({"iteration": np.arange(len(losses)), "loss": losses})
 
-    def named(self, test: Dataset | None) -> dict[str, pd.DataFrame]:
+    def named(self) -> dict[str, pd.DataFrame]:
         """Every table that applies, by the name of its file."""
         tables = self.selection.named() if self.selection else {}
         if len(self.model.coefficients):
@@ -59,8 +67,10 @@ class RunTables:
             tables["inference"] = self.inference
         if self.loss is not None:
             tables["loss"] = self.loss
-        if self.scores and test:
-            tables |= self.scores.named([test.row_name(row) for row in range(len(test))])
+        if self.held_out:
+            tables |= self.held_out.named()
+        if self.trial:
+            tables |= self.trial.named()
         return tables
 
 
@@ -73,7 +83,7 @@ class EvaluationTables:
     @cached_property
     def runs(self) -> list[RunTables]:
         """In the order of `--penalty`."""
-        return [RunTables(run) for run in self.record.runs]
+        return [RunTables(run, self.record.train) for run in self.record.runs]
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame | None:
@@ -116,7 +126,7 @@ class EvaluationTables:
         tables = {
             name + self.suffix(own.run): table
             for own in self.runs
-            for name, table in own.named(self.record.test).items()
+            for name, table in own.named().items()
         }
         return tables | self._of_search()
 
@@ -126,7 +136,7 @@ class EvaluationTables:
             return self.by_file()
         parts: dict[str, dict[str, pd.DataFrame]] = {}
         for own in self.runs:
-            for name, table in own.named(self.record.test).items():
+            for name, table in own.named().items():
                 parts.setdefault(name, {})[own.run.model.name] = table
         return {
             name: pd.concat(by_run, names=["penalty"]).reset_index("penalty").reset_index(drop=True)

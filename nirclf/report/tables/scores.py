@@ -1,14 +1,10 @@
 """Tables of a scorecard."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from nirclf.support.arrays import Floats
 from nirclf.validate.scorecard import Scorecard
 
 
@@ -18,6 +14,11 @@ class ScoreTables:
 
     scorecard: Scorecard
     labels: tuple[str, ...]  # the classes; an amount has none
+
+    @property
+    def has_confusion(self) -> bool:
+        """Whether there are rows that were each given one of several classes."""
+        return bool(self.labels) and self.scorecard.outcome.has_answers
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -72,23 +73,10 @@ class ScoreTables:
         """Those of the positive class, if there is one and the rows hold both classes."""
         return self.thresholds_by_class.get(self.labels[1]) if len(self.labels) == 2 else None
 
-    def predictions(self, ids: Sequence[str]) -> pd.DataFrame:
-        """Each row's truth beside the model's answer."""
-        outcome = self.scorecard.outcome
-        probabilities = zip(self.labels, outcome.probabilities, strict=True)
-        return pd.DataFrame(
-            {
-                "id": ids,
-                "truth": self._named(outcome.truth),
-                "prediction": self._named(outcome.predicted),
-                **{f"probability_{label}": own for label, own in probabilities},
-            }
-        )
-
-    def named(self, ids: Sequence[str]) -> dict[str, pd.DataFrame]:
+    def named(self) -> dict[str, pd.DataFrame]:
         """Every table that applies, by the name of its file."""
-        tables = {"metrics": self.metrics, "test-predictions": self.predictions(ids)}
-        if self.labels:
+        tables = {"metrics": self.metrics}
+        if self.has_confusion:
             tables |= {
                 "confusion": self.confusion,
                 "classes": self.classes,
@@ -97,6 +85,3 @@ class ScoreTables:
         if self.thresholds is not None:
             tables["thresholds"] = self.thresholds
         return tables
-
-    def _named(self, values: Floats) -> Any:
-        return np.array(self.labels, object)[values.astype(np.int64)] if self.labels else values

@@ -1,0 +1,1 @@
+"""How far a prediction can be trusted, as measured on samples that were held out."""

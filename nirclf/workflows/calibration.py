@@ -1,0 +1,149 @@
+"""Set a model's limits, from what it says of training samples while they are held out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nirclf.data.dataset import Dataset
+from nirclf.errors import CertificationError, InputError
+from nirclf.model.acceptance.held_out import HeldOut
+from nirclf.model.acceptance.limits import FixedLimits, HeldOutLimits, Limits
+from nirclf.model.acceptance.novelty import Novelty, learn_novelty
+from nirclf.parallel.threads import Runner, Shared
+from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.phrases import count
+from nirclf.support.samples import Samples
+from nirclf.validate.folds import ModelSpec
+from nirclf.validate.splits import Split
+from nirclf.workflows.splitting import Scheme, Stream, sampler
+from nirclf.workflows.tuning import Tuning
+
+_FOLDS = 10  # each fold's model then has nearly the final one's rows, and so nearly its errors
+_MOST_RECORDS = 2000  # rows; they fix a 99% limit well enough, and bound the saved model
+
+
+class Pipeline(NamedTuple):
+    """A member of a model, as the fold loop can fit it again."""
+
+    source: Shared
+    spec: ModelSpec
+    tuning: float
+
+
+class HeldOutRows(NamedTuple):
+    """Training rows, and what the model said of each without having seen it."""
+
+    rows: Indices  # split by split
+    responses: Floats
+    scheme: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The folds that set the limits, and the part of those limits that every run shares."""
+
+    tuning: Tuning
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        """The user's own splits where they say something of the data; else fresh folds."""
+        tuning, train = self.tuning, self.tuning.train
+        options, draw = tuning.spec.validation, sampler(train)
+        if options.has_given_splits or tuning.spec.data.order:
+            splits, words = tuning.scheme
+            if len(splits) > _FOLDS:
+                splits, words = splits[:_FOLDS], f"the first {_FOLDS} of {words}"
+            return Scheme(splits, words)
+        if len(draw.sizes) < 2:
+            return Scheme([], "")
+        # Not the folds that chose the model, on which it looks a little better than it is.
+        folds = min(_FOLDS, len(draw.sizes))
+        splits = draw.folds(folds, 1, Stream.CALIBRATION.generator(options.seed))
+        needed = 1 + np.searchsorted(
+            np.cumsum([len(one.held_out) for one in splits]), _MOST_RECORDS
+        )
+        if tuning.spec.data.group or needed >= folds:  # each batch is to be reported
+            return Scheme(splits, count(folds, "fold"))
+        return Scheme(splits[:needed], f"{needed} of {folds} folds")
+
+    def held_out(self, pipelines: Iterable[Pipeline]) -> HeldOutRows | None:
+        """These pipelines' mean answer for the held-out rows; None if they cannot give one."""
+        splits = self.scheme.splits
+        if not splits:
+            return None
+        rows = np.concatenate([split.held_out for split in splits])
+        validation = self.tuning.validation_on(splits)
+        try:
+            responses = [validation.held_out_responses(*pipeline) for pipeline in pipelines]
+        except (InputError, CertificationError):  # a fold has too few rows for what was asked
+            return None
+        # A model of one class has no pipelines, and only one answer.
+        mean = np.mean(responses, axis=0) if responses else np.ones((1, len(rows)))
+        return HeldOutRows(rows, mean, self.scheme.description)
+
+    def limits(self, held_out: HeldOutRows | None) -> Limits:
+        """The limits that these answers support."""
+        train, recorded = self.tuning.train, self._recorded
+        if held_out is None or not recorded.any():
+            return FixedLimits()
+        rows = held_out.rows[recorded]
+        novelty, scores = self._novelty or (None, np.full(len(rows), np.nan))
+        samples = Samples.of(rows if train.groups is None else train.groups[rows], len(rows))
+        amounts = None if train.target.classes else (float(train.y.min()), float(train.y.max()))
+        return HeldOutLimits(
+            novelty=novelty,
+            held_out=HeldOut(
+                samples.of_row, train.y[rows], held_out.responses[:, recorded], scores
+            ),
+            amounts=amounts,
+            means=_column_means(train),
+        )
+
+    @cached_property
+    def _recorded(self) -> Flags:
+        """Which of the splits' held-out rows, in turn, set the limits."""
+        train, splits = self.tuning.train, self.scheme.splits
+        if not splits:
+            return np.zeros(0, bool)
+        usable = np.concatenate([_could_be_known(train, split) for split in splits])
+        if usable.sum() > _MOST_RECORDS:
+            rng = Stream.CALIBRATION.generator(self.tuning.spec.validation.seed)
+            usable[rng.permutation(np.flatnonzero(usable))[_MOST_RECORDS:]] = False
+        return usable
+
+    @cached_property
+    def _novelty(self) -> tuple[Novelty, Floats] | None:
+        train, splits = self.tuning.train, self.scheme.splits
+        by_split = np.split(self._recorded, np.cumsum([len(one.held_out) for one in splits])[:-1])
+        thinned = [
+            replace(split, held_out=split.held_out[kept], given_train=split.train(len(train)))
+            for split, kept in zip(splits, by_split, strict=True)
+            if kept.any()
+        ]
+        # This work is small, so it stays on the local threads.
+        runner = self.tuning.runner
+        return learn_novelty(train, thinned, Runner(runner.jobs, runner.progress))
+
+
+def _could_be_known(train: Dataset, split: Split) -> Flags:
+    """Which held-out rows count, and are of a class that the split's training rows have."""
+    usable = np.ones(len(split.held_out), bool)
+    if train.weights is not None:
+        usable &= train.weights[split.held_out] > 0
+    if train.target.classes:
+        learnt = np.bincount(
+            train.codes[split.train(len(train))], minlength=len(train.target.classes)
+        )
+        usable &= learnt[train.codes[split.held_out]] > 0
+    return usable
+
+
+def _column_means(train: Dataset) -> Floats:
+    means = train.x.mean(axis=0)
+    for j in train.columns_with_gaps:
+        known = train.x[~np.isnan(train.x[:, j]), j]
+        means[j] = known.mean() if len(known) else np.nan
+    return means
