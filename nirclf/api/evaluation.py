@@ -12,6 +12,7 @@ from nirclf.api.result import Result
 from nirclf.errors import InputError
 from nirclf.model.model import Model
 from nirclf.model.storage import dump_model
+from nirclf.report.audit import Stamp, audit
 from nirclf.report.documents.evaluation import evaluation_document
 from nirclf.report.documents.strict import Document
 from nirclf.report.screens.blocks import Block
@@ -33,6 +34,7 @@ class EvaluationResult(Result):
         super().__init__(record.spec, record.warnings, record.notes)
         self._record = record
         self._tables = EvaluationTables(record)
+        self._stamp = Stamp.now(record.spec)
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -74,22 +76,28 @@ class EvaluationResult(Result):
 
     def files(self) -> dict[str, Content]:
         """The usual files, with the models and the report."""
-        record, files = self._record, super().files()
-        if record.train and not record.is_about_curves:
-            for run in record.runs:
-                files[f"model{self._tables.suffix(run)}.json"] = dump_model(run.model)
-            if record.best and len(record.runs) > 1:
-                files["model.json"] = files[f"model{self._tables.suffix(record.best)}.json"]
-        return files | {"report.html": self.to_html()}
+        return {**super().files(), **self._model_files, "report.html": self.to_html()}
+
+    @cached_property
+    def _model_files(self) -> dict[str, str]:
+        record, suffix = self._record, self._tables.suffix
+        if record.train is None or record.is_about_curves:
+            return {}
+        files = {f"model{suffix(run)}.json": dump_model(run.model) for run in record.runs}
+        if record.best:
+            files["model.json"] = files[f"model{suffix(record.best)}.json"]
+        return files
 
     def _page(self) -> "Page":
-        from nirclf.report.html import method, verdict
+        from nirclf.report.html import findings, verdict
+        from nirclf.report.method import method
 
         return replace(
             super()._page(),
-            verdict=list(verdict(self._tables)),
+            verdict=verdict(self._tables),
+            blocks=findings(self._tables),
             method=list(method(self._record)),
-            checksum=self._record.runs[0].model.provenance.get("data_sha256"),
+            audit=audit(self._record, self._stamp, self._model_files),
         )
 
     def _subject(self) -> str:

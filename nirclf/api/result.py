@@ -116,7 +116,7 @@ class Result(ABC):
             invocation=self._spec.invocation,
             warnings=self.warnings,
             blocks=self._blocks(details=True),
-            figures=[(picture.title, png) for picture, png in self._figures],
+            figures=self._figures,
         )
 
     def _subject(self) -> str:

@@ -3,19 +3,37 @@
 import base64
 import html
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from jinja2 import Environment
 
 from nirclf import __version__
 from nirclf.options.invocation import Invocation
-from nirclf.report.screens.blocks import Block, Line, Sketch
-from nirclf.report.screens.evaluation import verdict_lines
-from nirclf.report.screens.trial import headline_lines
-from nirclf.report.tables.evaluation import EvaluationTables
-from nirclf.support.phrases import quote
+from nirclf.report.audit import Audit
+from nirclf.report.plots.canvas import USUAL_SIZE, Picture
+from nirclf.report.screens.blocks import Block, Line, Sheet, Sketch
+from nirclf.report.screens.evaluation import evaluation_blocks, verdict_lines
+from nirclf.report.screens.scores import comparison_text
+from nirclf.report.screens.trial import headline_lines, held_out_lines
+from nirclf.report.tables.evaluation import EvaluationTables, RunTables
+from nirclf.report.text import printable
+from nirclf.support.phrases import count
 from nirclf.workflows.records import Evaluation
+
+_OPEN_ROWS = 12  # a longer table is folded away
+_PRINTED_ROWS = 60  # about a page; a longer table is for the screen and the CSV files
+_COLUMNS_ACROSS = 8  # as many as fit on A4
+_HEADINGS_NAMED = 4  # that stand for a table which has no title
+
+
+class Summary(NamedTuple):
+    """What a reader must know before anything else."""
+
+    outcome: Line
+    lines: list[Line]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,22 +44,33 @@ class Page:
     invocation: Invocation
     warnings: Sequence[str]
     blocks: Iterable[Block]
-    figures: Sequence[tuple[str, bytes]]  # each title, with its PNG
-    verdict: Sequence[Line] = field(default_factory=list)
+    figures: Sequence[tuple[Picture, bytes]]  # each with its PNG
+    verdict: Summary | None = None
     method: Sequence[str] = field(default_factory=list)
-    checksum: str | None = None
+    audit: Audit | None = None
 
 
 def render_page(page: Page) -> str:
     """The page as HTML, with its pictures inside it."""
-    source = Path(__file__).with_name("report.html").read_text("utf-8")
-    template = Environment(autoescape=True, trim_blocks=True).from_string(source)
+    environment = Environment(autoescape=True, trim_blocks=True, finalize=_shown)
+    environment.filters |= {
+        "base64": lambda png: base64.b64encode(png).decode(),
+        "summary": _summary,
+        "page_wide_parts": _page_wide_parts,
+    }
+    environment.tests |= {
+        "sheet": lambda block: isinstance(block, Sheet),
+        "folded": lambda sheet: len(sheet.rows) > _OPEN_ROWS or len(sheet.header) > _COLUMNS_ACROSS,
+        "printed": lambda sheet: len(sheet.rows) <= _PRINTED_ROWS,
+        "large": lambda picture: picture.size != USUAL_SIZE,
+    }
+    template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
     return template.render(
         page=page,
         version=__version__,
-        failed=any(line.style == "bad" for line in page.verdict),
         blocks=[block for block in page.blocks if not isinstance(block, Sketch)],
-        figures=[(title, base64.b64encode(png).decode()) for title, png in page.figures],
+        evidence=[(picture, png) for picture, png in page.figures if picture.leads],
+        figures=[(picture, png) for picture, png in page.figures if not picture.leads],
     )
 
 
@@ -51,50 +80,64 @@ def in_a_frame(page: str) -> str:
     return f'<iframe sandbox srcdoc="{html.escape(page)}" style="{style}"></iframe>'
 
 
-def verdict(tables: EvaluationTables) -> Iterator[Line]:
-    """Each model's headline, and each gate's result."""
+def verdict(tables: EvaluationTables) -> Summary:
+    """Whether the gates passed; then each gate's result, and each model's headline."""
     record = tables.record
+    lines = list(verdict_lines(record))
     for own in tables.runs:
-        lines = headline_lines(own.trial) if own.trial else []
-        first, *others = lines or [Line("Not scored on test rows.")]
-        yield Line(f"{own.run.model.title}. {first.text}", "headline")
-        yield from others
-    yield from verdict_lines(record)
+        first, *others = _run_lines(own, record)
+        lines += [Line(f"{own.run.model.title}. {first.text}", "headline"), *others]
+    if record.rival:
+        lines += [Line(comparison_text(one)) for one in record.comparisons]
     if len(record.runs) > 1 and record.best and not record.is_about_curves:
-        yield Line(f"model.json holds {record.best.model.name}, the best on validation.")
+        lines.append(Line(f"model.json holds {record.best.model.name}, the best on validation."))
+    return Summary(_outcome(record), lines)
 
 
-def method(record: Evaluation) -> Iterator[str]:
-    """How the models were made and tested, for a reader who has only the report."""
-    members = [member for run in record.runs for member in run.model.members]
-    for title in dict.fromkeys(member.link.title for member in members):
-        yield f"{title}, with glmnet's objective and scale of lambda."
-    yield from filter(None, dict.fromkeys(member.learner.method for member in members))
-    spec, first = record.spec, record.runs[0]
-    if record.train is None:
-        made_by = first.model.provenance.get("command")
-        yield f"The saved model was applied unchanged. It was made by: {made_by}"
-        return
-    yield f"Learnt from each fit's training rows alone: {', '.join(_learnt_steps(record))}."
-    if record.scheme:
-        grouped = f", keeping each {quote(spec.data.group)} together" if spec.data.group else ""
-        yield (
-            f"Every choice was made on {record.scheme} of the training rows{grouped}, with seed "
-            f"{spec.validation.seed}. The model was then refitted on all the training rows."
+def findings(tables: EvaluationTables) -> Iterator[Block]:
+    """The screen in full, up to its gates, which the verdict and the audit record both have."""
+    blocks = evaluation_blocks(tables, details=True)
+    return takewhile(lambda block: block != Line("Gates", "heading"), blocks)
+
+
+def _outcome(record: Evaluation) -> Line:
+    if not record.verdicts:
+        return Line("No gate was set, so nothing has passed or failed.")
+    failed = sum(not one.passed for one in record.verdicts)
+    gates = count(len(record.verdicts), "gate")
+    if failed:
+        return Line(f"FAILED {failed} of {gates}", "bad")
+    return Line(f"PASSED {len(record.verdicts)} of {gates}", "good")
+
+
+def _run_lines(own: RunTables, record: Evaluation) -> list[Line]:
+    if own.trial and (lines := headline_lines(own.trial)):
+        return lines
+    lines = [Line("Not scored on test rows.")]
+    if own.held_out and own.run.model.members:
+        lines += held_out_lines(own.held_out, record.spec.data.group)
+    return lines
+
+
+def _shown(value: Any) -> Any:
+    """Users' text must not reorder what a reviewer signs. The template's own markup is kept."""
+    return printable(value) if type(value) is str else value
+
+
+def _summary(sheet: Sheet) -> str:
+    """What a folded table holds."""
+    headings = [name for name in sheet.header if name]
+    more = " ..." if len(headings) > _HEADINGS_NAMED else ""
+    title = sheet.title or " / ".join(headings[:_HEADINGS_NAMED]) + more
+    return f"{title} ({count(len(sheet.rows), 'row')})"
+
+
+def _page_wide_parts(sheet: Sheet) -> Iterator[Sheet]:
+    """A table in parts that fit the paper, each of which repeats the first column."""
+    step = _COLUMNS_ACROSS - 1
+    for start in range(1, len(sheet.header), step):
+        header, *rows = (
+            [row[0], *row[start : start + step]] for row in (sheet.header, *sheet.rows)
         )
-    if first.scorecard:
-        intervals = " The error's interval is Clopper and Pearson's, and the AUC's is DeLong's."
-        yield "The test rows steered no choice." + (intervals if first.model.classes else "")
-
-
-def _learnt_steps(record: Evaluation) -> Iterator[str]:
-    options = record.spec.model
-    if record.spec.data.impute:
-        yield "median imputation"
-    if options.steps:
-        yield f"pre-treatment ({options.steps})"
-    elif record.search:
-        yield "pre-treatment"
-    if options.balance != "none":
-        yield f"class balancing ({options.balance})"
-    yield "scaling" if options.scales_columns else "centring"
+        text_columns = 1 + max(0, sheet.text_columns - start)
+        yield replace(sheet, header=header, rows=rows, text_columns=text_columns)

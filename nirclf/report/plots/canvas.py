@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from nirclf.data.columns import Columns
@@ -19,8 +20,19 @@ from nirclf.report.text import printable
 from nirclf.support.arrays import Floats
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#666666")
-BLUE, ORANGE, *_, GREY = PALETTE
+CLEAR_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#666666")
+BLUE, ORANGE, *_, GREY = CLEAR_COLORS
+# With these, each of twenty classes still has a colour of its own.
+_FURTHER_COLORS = (
+    *("black", "darkviolet", "limegreen", "red", "saddlebrown", "navy", "gold"),
+    *("magenta", "darkturquoise", "olive", "lightsalmon", "darkgreen", "silver"),
+)
+PALETTE = CLEAR_COLORS + _FURTHER_COLORS
+USUAL_SIZE = (6.6, 4.2)  # inches
+_LEGEND_BELOW = 8  # entries; more would squash the plot, so they go beside it
+_LEGEND_ROWS = 22  # as many as fit beside a plot
+_LEGEND_WIDTH = 76  # characters that fit under a plot
+_LEGEND_KEY = 7  # characters' worth of room that an entry's key takes
 MANY_POINTS = 2000  # beyond this, points of the usual size would hide each other
 _STYLE: Any = {
     "text.parse_math": False,  # a label like $x$ is text
@@ -40,6 +52,9 @@ class Picture(NamedTuple):
     name: str
     title: str
     draw: Callable[[Axes], None]
+    caption: str = ""  # how to read it, for the report
+    size: tuple[float, float] = USUAL_SIZE
+    leads: bool = False  # it supports the verdict, so a report shows it first
 
 
 def render(picture: Picture) -> bytes:
@@ -58,7 +73,7 @@ def render(picture: Picture) -> bytes:
 
 
 def _drawn(picture: Picture) -> Figure:
-    figure = Figure((6.6, 4.2), dpi=130, layout="constrained")
+    figure = Figure(picture.size, dpi=130, layout="constrained")
     picture.draw(figure.add_subplot(title=short(picture.title, 70)))
     return figure
 
@@ -71,12 +86,16 @@ def short(text: str, most: int = 28) -> str:
 
 def legend(axes: Axes, handles: Sequence[Any], labels: Iterable[str]) -> None:
     """Given outright, since matplotlib would skip a label that starts with an underscore."""
-    axes.figure.legend(
-        handles,
-        [short(label) for label in labels],
-        loc="outside lower center",
-        ncols=min(4, len(handles)),
-    )
+    texts = [short(label) for label in labels]
+    if len(texts) <= _LEGEND_BELOW:
+        across = _LEGEND_WIDTH // (max(map(len, texts)) + _LEGEND_KEY)
+        axes.figure.legend(handles, texts, loc="outside lower center", ncols=min(4, across))
+        return
+    if len(texts) > _LEGEND_ROWS:
+        named = _LEGEND_ROWS - 1
+        handles = [*handles[:named], Line2D([], [], linestyle="")]
+        texts = [*texts[:named], f"and {len(texts) - named:,} more"]
+    axes.figure.legend(handles, texts, loc="outside right center", fontsize=9, labelspacing=0.3)
 
 
 def scatter(axes: Axes, series: Sequence[Series]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,24 +10,20 @@ from matplotlib.axes import Axes
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.model.domain import Domain
-from nirclf.report.plots.canvas import PALETTE, Picture, channel_axis, legend, scatter, with_gaps
+from nirclf.report.plots.canvas import Picture, scatter
+from nirclf.report.plots.spectra import spectra_picture
 from nirclf.report.screens.data import MAP_TITLES, by_class
-from nirclf.report.tables.data import class_members
 from nirclf.support.arrays import Floats
 
 if TYPE_CHECKING:
     from nirclf.workflows.explore import Inspection, Maps
-
-_SPECTRA_A_CLASS = 40  # enough to show its spread; more would only hide the other classes
 
 
 def inspection_pictures(inspection: "Inspection") -> Iterator[Picture]:
     """The spectra, and the first two principal components."""
     train, space = inspection.study.train, inspection.study.checks.space
     if train.has_channels:
-        yield Picture(
-            "spectra", "Training spectra by class, with each class's mean", partial(_spectra, train)
-        )
+        yield spectra_picture(train, "Training")
     if space and len(space[0].loadings) > 1:
         yield Picture("pca", "PCA scores of the training rows", partial(_scores, train, space[0]))
 
@@ -54,23 +49,3 @@ def _scores(train: Dataset, domain: Domain, axes: Axes) -> None:
         for k in (0, 1)
     )
     _points(scores, train.y, train.target, (first, second), axes)
-
-
-def _spectra(train: Dataset, axes: Axes) -> None:
-    columns, members, handles = train.columns, class_members(train.y, train.target), []
-    places, label = channel_axis(columns)
-    places = with_gaps(places, columns)
-    for rows, color in zip(members.values(), cycle(PALETTE)):
-        spectra = with_gaps(train.x[rows][:, columns.channels], columns)
-        axes.plot(
-            places,
-            spectra[:: 1 + len(spectra) // _SPECTRA_A_CLASS].T,
-            color=color,
-            alpha=0.15,
-            linewidth=0.6,
-        )
-        handles += axes.plot(
-            places, np.nanmean(spectra, axis=0), color=color, linewidth=1.6, zorder=3
-        )
-    axes.set(xlabel=label, ylabel="Signal")
-    legend(axes, handles, members)

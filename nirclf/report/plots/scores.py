@@ -8,27 +8,35 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from nirclf.model.model import Model
-from nirclf.report.plots.canvas import BLUE, GREY, MANY_POINTS, Picture, legend, short
+from nirclf.report.plots.canvas import BLUE, GREY, USUAL_SIZE, Picture, legend, short
 from nirclf.report.tables.scores import ScoreTables
 from nirclf.report.text import figure
 
 _UNIT = (-0.02, 1.02)  # from 0 to 1, with room for a line along either edge
 _FEW_CLASSES = 8  # with more, a confusion matrix is clearer without its zeros
 _LABEL_ROOM = 36  # characters that fit side by side under a confusion matrix
+_LARGE_MATRIX = (8.0, 7.6)  # inches
+_MATRIX_POINTS = 200  # of type size, shared among the classes along a side
+_MOST_NUMBERED = 50  # classes; with more, a cell is too small for its count
 _DARK_CELL = 0.55  # the share of a row from which its cell needs white text
 
 
 def score_pictures(model: Model, tables: ScoreTables) -> Iterator[Picture]:
-    """Predicted against measured for an amount; for classes, the matrix and the curves."""
+    """The confusion matrix and the curves of a model of several classes."""
     test, metrics = f"{model.title}: test", tables.scorecard.metrics
-    if not model.classes:
-        title = f"{test} rows, RMSE {figure(metrics['rmse'])}"
-        yield Picture("predicted", title, partial(_predicted, model, tables))
-        return
-    yield Picture("confusion", f"{test} confusion matrix", partial(_confusion, tables))
+    has_few_classes = len(model.classes) < _FEW_CLASSES
+    yield Picture(
+        "confusion",
+        f"{test} confusion matrix",
+        partial(_confusion, tables),
+        caption="Rows off the diagonal were given the wrong class.",
+        size=USUAL_SIZE if has_few_classes else _LARGE_MATRIX,
+        leads=True,
+    )
     if curves := tables.thresholds_by_class:
         title = f"{test} ROC curve, AUC {figure(metrics['auc'], 3)}"
-        yield Picture("roc", title, partial(_roc, curves))
+        caption = "The nearer a curve comes to the top left, the better its class is told apart."
+        yield Picture("roc", title, partial(_roc, curves), caption, leads=has_few_classes)
         title = f"{test} precision and recall"
         yield Picture("precision-recall", title, partial(_precision_recall, curves))
     if tables.thresholds is not None:
@@ -37,25 +45,19 @@ def score_pictures(model: Model, tables: ScoreTables) -> Iterator[Picture]:
     yield Picture("calibration", f"{test} calibration", partial(_calibration, model, tables))
 
 
-def _predicted(model: Model, tables: ScoreTables, axes: Axes) -> None:
-    outcome, name = tables.scorecard.outcome, short(model.target.name)
-    size = 2 if len(outcome.truth) > MANY_POINTS else 4
-    axes.plot(outcome.truth, outcome.predicted, "o", markersize=size, alpha=0.6, markeredgewidth=0)
-    axes.axline((outcome.truth[0], outcome.truth[0]), slope=1, color=GREY, linewidth=1)
-    axes.set(xlabel=f"Measured {name}", ylabel=f"Predicted {name}")
-
-
 def _confusion(tables: ScoreTables, axes: Axes) -> None:
     matrix, labels = tables.scorecard.outcome.matrix, [short(one, 16) for one in tables.labels]
     shades = matrix / matrix.sum(axis=1, keepdims=True).clip(1)
     axes.imshow(shades, cmap="Blues", vmin=0, vmax=1)
+    size = min(10, _MATRIX_POINTS / len(matrix))
     for (true, said), rows in np.ndenumerate(matrix):
-        if rows or len(matrix) < _FEW_CLASSES:
+        if len(matrix) < _FEW_CLASSES or (rows and len(matrix) <= _MOST_NUMBERED):
             color = "white" if shades[true, said] > _DARK_CELL else "black"
-            axes.text(said, true, f"{rows:,}", ha="center", va="center", color=color)
+            axes.text(said, true, f"{rows:,}", ha="center", va="center", color=color, size=size)
     rotation = 90 if sum(map(len, labels)) > _LABEL_ROOM else 0
     axes.set_xticks(range(len(labels)), labels, rotation=rotation)
     axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(labelsize=min(10, 1.5 * size))
     axes.set(xlabel="Predicted class", ylabel="True class")
 
 

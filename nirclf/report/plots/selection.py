@@ -13,7 +13,7 @@ from nirclf.report.plots.models import bars, channel_places
 from nirclf.report.tables.selection import SelectionTables
 from nirclf.report.text import capitalised
 
-_NAMED_PATHS = 6  # as many as the palette has colours for
+_NAMED_PATHS = 6  # one for each clear colour but grey
 _GREY_PATHS = 150  # a sample of the others, since thousands would be slow and no clearer
 _BAND_MARGIN = 1 / 150  # of the axis, so that a band of one channel can be seen
 

@@ -1,0 +1,98 @@
+"""Rows as points: thinned if they are many, and the worst of them named."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
+from matplotlib.transforms import Bbox
+
+from nirclf.report.plots.canvas import GREY, MANY_POINTS, short
+from nirclf.support.arrays import Floats, Indices
+
+_MOST_DRAWN = 5000  # of one kind; more would fill the same pixels
+_EXTREMES = 250  # at each end of an axis, which thinning always keeps
+_LONGEST_NAME = 20  # characters
+# A name is tried at these distances from its point, in points, and in these directions.
+_REACHES = (7, 18, 32, 48, 68, 92)
+_DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_CLEARANCE = 4  # pixels around a name
+
+
+class Named(NamedTuple):
+    """A point that is to have its row's name beside it."""
+
+    name: str
+    x: float
+    y: float
+
+
+def draw_points(axes: Axes, x: Floats, y: Floats, marker: str = "o", **style: Any) -> Line2D:
+    """Points of one kind."""
+    shown = thinned(x, y)
+    usual = {"markersize": 2.5 if len(x) > MANY_POINTS else 4.5, "alpha": 0.75}
+    return axes.plot(x[shown], y[shown], marker, markeredgewidth=0, **(usual | style))[0]
+
+
+def draw_faint_points(axes: Axes, x: Floats, y: Floats) -> Line2D:
+    """Points that are only a background to others."""
+    return draw_points(axes, x, y, color=GREY, alpha=0.3, markersize=3)
+
+
+def thinned(x: Floats, y: Floats) -> Indices:
+    """An even share of the points, and those farthest out on either axis or off the diagonal."""
+    if len(x) <= _MOST_DRAWN:
+        return np.arange(len(x))
+    orders = np.argsort([x, y, y - x])
+    even = np.linspace(0, len(x) - 1, _MOST_DRAWN).astype(np.int64)
+    return np.union1d(even, [orders[:, :_EXTREMES], orders[:, -_EXTREMES:]])
+
+
+def name_points(axes: Axes, points: Sequence[Named]) -> None:
+    """Write each name where it covers no other. The rest of the picture must be drawn already."""
+    if not points:
+        return
+    figure: Any = axes.figure
+    figure.get_layout_engine().execute(figure)
+    figure.set_layout_engine("none")  # the room that is measured now must stay as it is
+    axes.apply_aspect()
+    drawn = [np.asarray(line.get_xydata()) for line in axes.lines if line.get_marker() != "None"]
+    dots = axes.transData.transform(np.vstack(drawn))
+    spots = axes.transData.transform([(point.x, point.y) for point in points])
+    taken = [Bbox([spot, spot]).padded(1) for spot in spots]
+    for point, spot in zip(points, spots, strict=True):
+        label = _label(axes, point)
+        size = label.get_window_extent().size
+        boxes = [
+            box
+            for box in _places(spot, size, figure.dpi)
+            if axes.bbox.count_contains(box.corners()) == 4
+            and not box.padded(_CLEARANCE).count_overlaps(taken)
+        ]
+        if not boxes:
+            label.remove()
+            continue
+        box = min(boxes, key=lambda one: one.padded(_CLEARANCE).count_contains(dots))
+        label.xyann = tuple(box.p0 - spot)
+        _draw_leader(axes, spot, box)
+        taken.append(box)
+
+
+def _label(axes: Axes, point: Named) -> Annotation:
+    name, place = short(point.name, _LONGEST_NAME), (point.x, point.y)
+    return axes.annotate(name, place, (0, 0), textcoords="offset pixels", va="bottom", size=9)
+
+
+def _places(spot: Floats, size: Floats, dpi: float) -> Iterator[Bbox]:
+    """Where a name of this size could stand, nearest first, in pixels."""
+    for reach, direction in product(_REACHES, np.array(_DIRECTIONS)):
+        centre = spot + direction * (reach * dpi / 72 + size / 2)
+        yield Bbox([centre - size / 2, centre + size / 2])
+
+
+def _draw_leader(axes: Axes, spot: Floats, box: Bbox) -> None:
+    ends = axes.transData.inverted().transform([spot, np.clip(spot, box.p0, box.p1)])
+    axes.add_artist(Line2D(ends[:, 0], ends[:, 1], color="black", linewidth=0.5))
