@@ -41,6 +41,8 @@ def stand_ins(cli):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run(cli, stand_ins, page):
     for line in "".join(fenced(page, "sh")).splitlines():
+        if line.startswith("python docs/"):
+            runpy.run_path(str(ROOT / line.split()[1]), run_name="__main__")
         if line.startswith("nirclf") and "--scheduler" not in line:
             assert cli.ok(*shlex.split(line.partition(" > ")[0], comments=True)[1:])
     for code in fenced(page, "python"):
