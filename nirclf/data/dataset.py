@@ -14,6 +14,7 @@ from nirclf.data.target import Target
 from nirclf.errors import InputError, RowError
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import quote
+from nirclf.support.samples import Samples
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Dataset:
     groups: Indices | None = None  # rows with the same number are one sample
     id_columns: dict[str, Sequence[str]] = field(default_factory=dict)  # all that name the rows
     weights: Floats | None = None
+    times: Floats | None = None  # from --order: a later row has a larger number
     absent: frozenset[int] = frozenset()  # columns that the file lacks, held as zeros
     warnings: tuple[str, ...] = ()  # about how test rows or new rows were read
     faults: dict[int, str] = field(default_factory=dict)  # by row, why a new one cannot be judged
@@ -120,6 +122,7 @@ class Dataset:
             },
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
+            times=None if self.times is None else self.times[rows],
             faults={},
         )
 
@@ -129,3 +132,25 @@ class Challenge(NamedTuple):
 
     rows: Dataset  # with no labels of their own
     materials: list[str]  # each row's label, as the file has it
+
+    def followed_by(self, other: "Challenge") -> "Challenge":
+        """These rows, and then those of another table, whose samples are different ones."""
+        first, second = self.rows, other.rows
+        groups = None
+        if first.groups is not None or second.groups is not None:
+            ours, theirs = (Samples.of(side.groups, len(side)).of_row for side in (first, second))
+            groups = np.r_[ours, theirs + ours.max() + 1]
+        rows = replace(
+            first,
+            x=np.vstack([first.x, second.x]),
+            y=np.r_[first.y, second.y],
+            ids=[side.row_name(row) for side in (first, second) for row in range(len(side))],
+            groups=groups,
+            id_columns={
+                name: [*texts, *second.id_columns[name]]
+                for name, texts in first.id_columns.items()
+                if name in second.id_columns
+            },
+            warnings=(*first.warnings, *second.warnings),
+        )
+        return Challenge(rows, self.materials + other.materials)

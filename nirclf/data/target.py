@@ -7,6 +7,9 @@ import numpy as np
 
 from nirclf.support.arrays import Floats
 
+LOW_HIGH = ("Low", "High")  # the classes of one cut
+LOW_OK_HIGH = ("Low", "OK", "High")  # and of two
+
 
 @dataclass(frozen=True)
 class Target:
@@ -14,7 +17,8 @@ class Target:
 
     name: str
     classes: tuple[str, ...] = ()
-    cut: float | None = None  # a measured target above this is High
+    # A measured target above one cut is High. From one of two to the other, inclusive, it is OK.
+    cut: float | tuple[float, float] | None = None
     rest: tuple[str, ...] = ()  # the labels pooled into the negative class
 
     @property
@@ -22,10 +26,21 @@ class Target:
         """The class to detect, if there are two."""
         return self.classes[1] if len(self.classes) == 2 else None
 
+    @property
+    def genuine(self) -> str | None:
+        """The class of a model that knows only one."""
+        return self.classes[0] if len(self.classes) == 1 else None
+
     def apply_cut(self, values: Floats) -> Floats:
         """The class code of each measured value; NaN stays NaN."""
-        is_positive = (values > (self.cut or 0.0)) == (self.positive == "High")
-        return np.where(np.isnan(values), np.nan, is_positive)
+        if isinstance(self.cut, tuple):
+            low, high = self.cut
+            bands = np.select([values < low, values > high], ["Low", "High"], "OK")
+        else:
+            bands = np.where(values > (self.cut or 0.0), "High", "Low")
+        # A band that is no class of its own is pooled into the first.
+        codes = np.select([bands == name for name in self.classes], range(len(self.classes)), 0)
+        return np.where(np.isnan(values), np.nan, codes)
 
     def to_dict(self) -> dict[str, Any]:
         """Its entry in a saved model."""
@@ -34,4 +49,5 @@ class Target:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Target":
         """The inverse of `to_dict`."""
-        return cls(saved["name"], tuple(saved["classes"]), saved["cut"], tuple(saved["rest"]))
+        cut = tuple(saved["cut"]) if isinstance(saved["cut"], list) else saved["cut"]
+        return cls(saved["name"], tuple(saved["classes"]), cut, tuple(saved["rest"]))

@@ -34,8 +34,12 @@ class DataOptions:
     positive: str | None = option(
         DATA, "LABEL", "The class to detect; of several, that one against the rest."
     )
-    cut: float | str | None = option(
-        DATA, "X", "Make a measured target High above X, else Low; X may be median.", values.cut
+    cut: float | values.Limits | str | None = option(
+        DATA,
+        "X",
+        "Make a measured target High above X, else Low; X may be median. "
+        "LO,HI makes it Low, OK and High.",
+        values.cut,
     )
     unknown: tuple[str, ...] = option(
         DATA, "LIST", "Labels of foreign materials, which the model should refuse.", each(str), ()

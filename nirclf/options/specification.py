@@ -15,7 +15,32 @@ from nirclf.support.phrases import flag
 
 _INPUTS = ("data", "test", "labels", "test_labels", "splits_file", "config", "model", "against")
 _FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "rule", "stability")
-_FOR_CLASSES = ("threshold", "balance", "positive", "cut", "multiclass", "c")
+_FOR_CLASSES = ("threshold", "balance", "positive", "cut", "multiclass", "c", "unknown")
+# A one-class model describes one material, and has no predictor for these to act on.
+_FOR_A_PREDICTOR = (
+    *_FOR_A_PENALTY,
+    "penalty",
+    "l1_ratio",
+    "multiclass",
+    "unpenalized",
+    "standardize",
+    "pretreat",
+    "balance",
+    "solver",
+    "learning_rate",
+    "iterations",
+    "measure",
+    "threshold",
+    "cut",
+)
+_TUNING_COMMANDS = ("select-lambda", "search")
+# What each of these does that validation forwards in time cannot.
+_AGAINST_ORDER = {
+    "splits": "draws rows at random",
+    "val_fraction": "sizes random splits",
+    "repeats": "would only draw the same splits again",
+    "splits_file": "trains on every row that it does not list, later ones too",
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +56,7 @@ class Specification:
     running: RunningOptions = field(default_factory=RunningOptions)
 
     def __post_init__(self) -> None:
-        for check in (_rivals, _target_kind, _learners, _solver, _splits, _files):
+        for check in (_rivals, _one_class, _target_kind, _learners, _solver, _splits, _files):
             if reason := next(check(self), None):
                 raise InputError(reason)
 
@@ -72,11 +97,25 @@ def _rivals(spec: Specification) -> Iterator[str]:
             yield f"{names[0]} and {names[1]} contradict each other; give one of them."
 
 
+def _one_class(spec: Specification) -> Iterator[str]:
+    if not spec.data.is_one_class:
+        return
+    if (command := spec.invocation.command) in _TUNING_COMMANDS:
+        yield f"{command} tunes a predictor, but --family one-class has none; use evaluate."
+    for name in filter(spec.departs, _FOR_A_PREDICTOR):
+        yield (
+            f"{flag(name)} is for a predictor, but --family one-class only measures the distance "
+            "from genuine material."
+        )
+
+
 def _target_kind(spec: Specification) -> Iterator[str]:
     is_amount = spec.data.predicts_amount
     if is_amount:
         for name in filter(spec.departs, _FOR_CLASSES):
             yield f"{flag(name)} is for classes, but --family gaussian predicts a number."
+    if spec.data.positive in spec.data.unknown:
+        yield "--positive is a class to learn, so --unknown cannot list it."
     if spec.validation.measure:
         from nirclf.validate.measures import MEASURES
 
@@ -120,6 +159,12 @@ def _solver(spec: Specification) -> Iterator[str]:
 
 
 def _splits(spec: Specification) -> Iterator[str]:
+    if spec.data.order:
+        for name in filter(spec.departs, _AGAINST_ORDER):
+            yield (
+                f"--order validates forwards in time, but {flag(name)} {_AGAINST_ORDER[name]}. "
+                "Set the number of splits with --folds."
+            )
     if spec.validation.splits_file and spec.data.test_fraction:
         yield "--splits-file counts the rows of the whole file, so --test-fraction cannot take any."
     if spec.validation.splits_file and spec.search.nested:

@@ -19,6 +19,7 @@ from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote
 
 _BESIDE_SPECTRUM = "beside the spectrum"
+_GIVES_ORDER = "gives the order"
 _MOST_REASONS = 4  # more would not fit a one-line message
 
 
@@ -64,6 +65,11 @@ class Choice:
         """The channels, if they are enough for a spectrum."""
         return _as_spectrum(self.channels)
 
+    @property
+    def naming(self) -> list[int]:
+        """The columns that name the rows, first the one to call them by."""
+        return [j for j in dict.fromkeys((self.id, *self.ids)) if j is not None]
+
     def notes(self, known: Roles) -> list[str]:
         """How to bring back what was left out for standing beside the spectrum."""
         if _BESIDE_SPECTRUM not in self.left_out.values() or known.covariates:
@@ -84,6 +90,12 @@ def first_roles(table: Table, options: DataOptions) -> Roles:
         if id_column in (*listed, *covariates):
             raise InputError(f"{quote(options.id)} is the ID, so it cannot be a feature.")
         left_out[id_column] = "ID"
+    if (order := find_column(table.names, options.order)) is not None:
+        if order in (*listed, *covariates):
+            name = quote(table.names[order])
+            raise InputError(f"{name} gives the --order, so it cannot be a feature.")
+        if left_out.get(order) != "ID":
+            left_out[order] = _GIVES_ORDER
     group = find_column(table.names, options.group)
     weights = find_column(table.names, options.weights)
     return Roles(

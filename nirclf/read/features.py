@@ -25,6 +25,7 @@ class Matrix(NamedTuple):
     x: Floats
     gappy: list[int]  # the needed features that have gaps
     warnings: list[str]
+    faults: dict[int, str]  # by row, what would have been refused
 
 
 def class_key(label: str) -> str:
@@ -72,7 +73,11 @@ def levels_of(table: Table, column: int) -> tuple[str, ...]:
 
 
 def to_matrix(
-    table: Table, found: Sequence[int | None], columns: Columns, needed: Collection[int]
+    table: Table,
+    found: Sequence[int | None],
+    columns: Columns,
+    needed: Collection[int],
+    tolerant: bool = False,
 ) -> Matrix:
     """The columns at these places. A new level is -1, and a gap that is not refused is NaN."""
     places = np.array([-1 if j is None else j for j in found])
@@ -87,19 +92,23 @@ def to_matrix(
             x[:, feature] = encode(words, levels)
             if columns.fills is Fills.NOTHING or MISSING_LEVEL not in levels:
                 x[encode(words, [MISSING_LEVEL]) == 0, feature] = np.nan
+    misfits = table.misfit_rows()
     # A sum of squares is one fast pass, and shows every value that is no usable number.
     with np.errstate(all="ignore"):
         flawed = np.flatnonzero(~(np.einsum("ij,ij->j", x, x) < LARGEST**2))
-    if not len(flawed):
-        return Matrix(x, [], [])
+    if not len(flawed) and not misfits:
+        return Matrix(x, [], [], {})
     flaws = ~(np.abs(x[:, flawed]) < LARGEST)
-    matters = np.isin(flawed, list(needed)) & flaws.any(axis=0)
-    gappy, warnings = flawed[matters], []
-    if len(gappy):
-        warnings = check_flaws(table, places[gappy], gappy, flaws[:, matters], columns)
     x = x.copy(order="F")
     x[:, flawed] = np.where(flaws, np.nan, x[:, flawed])
-    return Matrix(x, gappy.tolist(), warnings)
+    # Any cell of a line of the wrong width may have shifted, so none is used or judged.
+    x[list(misfits)], flaws[list(misfits)] = np.nan, False
+    matters = np.isin(flawed, list(needed)) & flaws.any(axis=0)
+    gappy = flawed[matters]
+    if not len(gappy):
+        return Matrix(x, [], [], misfits)
+    checked = check_flaws(table, places[gappy], gappy, flaws[:, matters], columns, tolerant)
+    return Matrix(x, checked.filled, checked.warnings, checked.faults | misfits)
 
 
 def match_columns(

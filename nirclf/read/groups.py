@@ -3,6 +3,7 @@
 import numpy as np
 
 from nirclf.data.columns import find_column, select_columns
+from nirclf.errors import InputError
 from nirclf.read.cells import MISSING
 from nirclf.read.features import code_key
 from nirclf.read.labels import LabelColumn
@@ -33,11 +34,19 @@ def _codes(table: Table, column: int) -> Indices:
 
 def read_groups(side: LabelledTable, name: str) -> Indices:
     """A number for each value of the column that --group names."""
+    codes, faults = read_loose_groups(side, name)
+    if faults:
+        raise InputError(faults[min(faults)])
+    return codes
+
+
+def read_loose_groups(side: LabelledTable, name: str) -> tuple[Indices, dict[int, str]]:
+    """As `read_groups`, but a row without a group stands alone, and has a fault."""
     source = column_beside(side, name, "--group")
     codes = _codes(source.table, source.column)
-    if codes.min() < 0:
-        raise source.refuse(int(codes.argmin()), "the group is missing")
-    return codes
+    lone = np.flatnonzero(codes < 0)
+    codes[lone] = codes.max() + 1 + np.arange(len(lone))
+    return codes, {row: str(source.refuse(row, "the group is missing")) for row in lone.tolist()}
 
 
 def read_weights(side: LabelledTable, name: str) -> Floats:

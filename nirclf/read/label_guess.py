@@ -34,16 +34,25 @@ def could_be_classes(table: Table, column: int) -> bool:
     return len(labels) <= max(2, len(table) / 2)
 
 
-def guess_target(table: Table, candidates: list[int], measured: bool) -> int:
-    """The one column that can be the label."""
-    named = set(other_columns(table))
-    candidates = [j for j in candidates if j in named or j in table.words]
+def possible_targets(table: Table, candidates: list[int], measured: bool) -> list[int]:
+    """Those of the columns that could be the label."""
+    candidates = _without_channels(table, candidates)
     if measured:
         channels = set(numbered_family(table.names, candidates)) if table.named else set()
-        able = [j for j in candidates if table.is_numeric(j) and j not in channels]
-    else:
-        able = [j for j in candidates if could_be_classes(table, j)]
-        able = [j for j in able if len(np.unique(table.text(j).codes)) > 1] or able
+        return [j for j in candidates if table.is_numeric(j) and j not in channels]
+    able = [j for j in candidates if could_be_classes(table, j)]
+    return [j for j in able if len(np.unique(table.text(j).codes)) > 1] or able
+
+
+def _without_channels(table: Table, columns: list[int]) -> list[int]:
+    named = set(other_columns(table))
+    return [j for j in columns if j in named or j in table.words]
+
+
+def guess_target(table: Table, candidates: list[int], measured: bool) -> int:
+    """The one column that can be the label."""
+    able = possible_targets(table, candidates, measured)
+    candidates = _without_channels(table, candidates)
     if len(able) == 1:
         return able[0]
     if able:

@@ -1,5 +1,6 @@
 """Labels: their classes, the positive one, and joining them from a second file."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from nirclf.data.columns import find_column, find_columns, name_key
 from nirclf.data.target import Target
 from nirclf.errors import InputError
-from nirclf.read.cells import MISSING, label_key
-from nirclf.read.features import LARGEST, class_key, distinct_labels, encode
+from nirclf.read.cells import MISSING, label_key, tidy
+from nirclf.read.features import LARGEST, class_key, code_key, distinct_labels, encode
 from nirclf.read.label_guess import could_be_classes, guess_target
 from nirclf.read.positive import is_first_positive
 from nirclf.read.roles import (
@@ -18,7 +19,7 @@ from nirclf.read.roles import (
     why_no_feature,
 )
 from nirclf.read.table import Table
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Flags, Floats, Indices
 from nirclf.support.phrases import count, listing, quote
 
 _MOST_KEYS = 12  # columns of each file that are tried as its ID
@@ -127,21 +128,31 @@ class LabelColumn:
     def _unknown_label(self, row: int, target: Target) -> InputError:
         text = self.table.cell(row, self.column)
         known = (*target.rest, *target.classes[1:]) if target.rest else target.classes
-        return self.refuse(row, f"{quote(text)} is not among the training labels, {listing(known)}")
+        complaint = f"{quote(text)} is not among the training labels, {listing(known)}"
+        return self.refuse(row, f"{complaint}; if it is a foreign material, list it in --unknown")
 
 
 def join_labels(
-    features: Table, labels: Table, target: str | None, measured: bool, skip: list[str]
+    features: Table,
+    labels: Table,
+    target: str | None,
+    measured: bool,
+    skip: list[str],
+    excluded: Collection[str] = (),
 ) -> LabelColumn:
-    """The label of each row of `features`: by a shared ID, or else in order."""
+    """The label of each row of `features`: by a shared ID, or else in order.
+
+    A row whose ID is `excluded` needs no label, and may get any: the caller must leave it out.
+    """
+    excused = {code_key(tidy(name)) for name in excluded}
     column = find_column(labels.names, target)
-    keys = _key_columns(features, labels, column)
+    keys = _key_columns(features, labels, column, excused)
     if column is None:
         taken = {*find_columns(labels.names, skip), *labels.row_names}
         if keys:
             taken.add(keys[1])
         column = _guess_column(labels, taken, target, measured)
-    joined = _join_rows(features, labels, column, *keys) if keys else None
+    joined = _join_rows(features, labels, column, keys, excused) if keys else None
     if joined is None:
         _check_lengths(features, labels)
     table = labels if joined is None else joined
@@ -167,7 +178,14 @@ def _keys(table: Table, column: int) -> list[str]:
     return [label_key(text) for text in table.text(column).rows()]
 
 
-def _key_columns(features: Table, labels: Table, label: int | None) -> tuple[int, int] | None:
+def _is_excused(table: Table, column: int, excused: set[str]) -> Flags:
+    words = table.text(column)
+    return np.array([code_key(text) in excused for text in words.values])[words.codes]
+
+
+def _key_columns(
+    features: Table, labels: Table, label: int | None, excused: set[str]
+) -> tuple[int, int] | None:
     """The ID columns: a pair with the same values if there is one, best of all with one name."""
     if len(labels.names) < 2:
         return None
@@ -175,7 +193,7 @@ def _key_columns(features: Table, labels: Table, label: int | None) -> tuple[int
     for theirs in set(range(len(labels.names))[:_MOST_KEYS]) - {label}:
         known = set(_keys(labels, theirs))
         for ours in other_columns(features)[:_MOST_KEYS]:
-            wanted = set(_keys(features, ours))
+            wanted = set(_keys(features, ours)) - set(map(label_key, excused))
             is_id = len(known) == len(labels) or why_no_feature(labels, theirs) == "ID"
             is_same = name_key(labels.names[theirs]) == name_key(features.names[ours])
             is_count = theirs in labels.row_names or ours in features.row_names
@@ -189,8 +207,11 @@ def _key_columns(features: Table, labels: Table, label: int | None) -> tuple[int
     return None if own is None or other is None else (own, other)
 
 
-def _join_rows(features: Table, labels: Table, column: int, ours: int, theirs: int) -> Table | None:
+def _join_rows(
+    features: Table, labels: Table, column: int, key_columns: tuple[int, int], excused: set[str]
+) -> Table | None:
     """None if the IDs are unrelated row names, which leaves the order."""
+    ours, theirs = key_columns
     keys, wanted = _keys(labels, theirs), _keys(features, ours)
     if keys == wanted:
         return labels
@@ -198,14 +219,15 @@ def _join_rows(features: Table, labels: Table, column: int, ours: int, theirs: i
     rows = np.array([row_of.get(key, -1) for key in wanted])
     if rows.max() < 0 and (theirs in labels.row_names or ours in features.row_names):
         return None
+    rows[_is_excused(features, ours, excused)] = 0
     if rows.min() < 0:
         lost = listing(
             features.cell(row, ours) for row in np.flatnonzero(rows < 0)[:_MOST_LOST].tolist()
         )
         raise InputError(f"{labels.source} has no label for {lost} of {features.source}.")
     said = _keys(labels, column)
-    for row, key in enumerate(keys):
-        if said[row] != said[row_of[key]]:
+    for row in np.flatnonzero(~_is_excused(labels, theirs, excused)).tolist():
+        if said[row] != said[row_of[keys[row]]]:
             raise InputError(
                 f"{labels.source} gives {quote(labels.cell(row, theirs))} two different labels."
             )

@@ -1,7 +1,7 @@
 """Test rows and new rows, in the training rows' columns and classes."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from nirclf.read import roles
 from nirclf.read.cells import MISSING
 from nirclf.read.features import match_columns, to_matrix
 from nirclf.read.files import Hints
-from nirclf.read.groups import has_column, read_groups
+from nirclf.read.flaws import refuse_units
+from nirclf.read.groups import has_column, read_groups, read_loose_groups
 from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.rows import Rows
 from nirclf.read.soundness import check_table
 from nirclf.read.table import LabelledTable, Table
 from nirclf.support.phrases import listing
@@ -29,6 +31,73 @@ def hints_like(hints: Hints, columns: Columns) -> Hints:
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """Where the training columns stand in a table, so that any of its rows can be read."""
+
+    columns: Columns
+    target: Target
+    needed: Collection[int]
+    found: Sequence[int | None]  # each feature's column
+    ids: Sequence[int]  # the columns that name the rows, first the one to call them by
+    group: str | None
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        columns: Columns,
+        target: Target,
+        needed: Collection[int],
+        label: str | None,
+        *,
+        group: str | None,
+        id_name: str | None,
+    ) -> "Match":
+        """Find the columns, and refuse a table that lacks a needed one."""
+        check_table(table, _levels_of_first_column(table, columns))
+        own = find_column(table.names, label or target.name)
+        found = match_columns(table, columns, needed, {own, find_column(table.names, id_name)})
+        ids = _find_ids(table, columns, id_name, skip={own, *found})
+        return cls(columns=columns, target=target, needed=needed, found=found, ids=ids, group=group)
+
+    def read(self, rows: Rows, tolerant: bool = False) -> Dataset:
+        """The rows, with their labels if they have any."""
+        if rows.labels is None:
+            return self.read_unlabelled(rows, tolerant)
+        y = rows.labels.encode(self.target)
+        return replace(self.read_unlabelled(rows, tolerant), y=y)
+
+    def read_unlabelled(self, rows: Rows, tolerant: bool = False) -> Dataset:
+        """The rows without their labels."""
+        table, columns = rows.table, self.columns
+        matrix = to_matrix(table, self.found, columns, self.needed, tolerant)
+        warnings = []
+        if matrix.gappy:
+            names = listing(columns.names[j] for j in matrix.gappy)
+            warnings.append(f"{table.source}: gaps in {names} are filled from the training rows.")
+        groups, faults = None, matrix.faults
+        if self.group and has_column(rows.side, self.group):
+            if tolerant:
+                groups, ungrouped = read_loose_groups(rows.side, self.group)
+                faults = ungrouped | faults
+            else:
+                groups = read_groups(rows.side, self.group)
+        id_columns = {table.names[j]: table.text(j).rows() for j in self.ids}
+        return Dataset(
+            x=matrix.x,
+            y=np.full(len(rows), np.nan),
+            columns=columns,
+            target=self.target,
+            ids=id_columns[table.names[self.ids[0]]] if self.ids else rows.numerals,
+            groups=groups,
+            id_columns=dict(id_columns),
+            absent=frozenset(feature for feature, j in enumerate(self.found) if j is None),
+            warnings=(*warnings, *matrix.warnings),
+            faults=dict(sorted(faults.items())),
+        )
+
+
 def read_like(
     side: LabelledTable,
     columns: Columns,
@@ -39,42 +108,30 @@ def read_like(
     first_row: int = 0,
     group: str | None = None,
     id_name: str | None = None,
+    tolerant: bool = False,
 ) -> Dataset:
-    """Rows in these columns and classes. If `label` names labels, rows without one are left out."""
+    """Rows in these columns and classes. If `label` names labels, rows without one are left out.
+
+    If `tolerant`, a row with a bad cell is not refused, but has its reason in `faults`.
+    """
     table = side.features
-    check_table(table, _levels_of_first_column(table, columns))
-    own = find_column(table.names, label or target.name)
-    found = match_columns(table, columns, needed, skip={own, find_column(table.names, id_name)})
-    ids = _find_ids(table, columns, id_name, skip={own, *found})
-    numbers = np.arange(first_row + 1, first_row + len(table) + 1)
-    y, warnings = np.full(len(table), np.nan), list(table.notes)
+    match = Match.of(table, columns, target, needed, label, group=group, id_name=id_name)
+    if not tolerant:
+        table.refuse_misfits()
+    elif first_row == 0:
+        refuse_units(table, match.found, columns)
+    labels = find_labels(side, target, label, [group])
+    rows, warnings = labelled_rows(Rows.of(table, labels, first_row), target)
+    data = match.read(rows, tolerant)
+    return replace(data, warnings=(*table.notes, *warnings, *data.warnings))
 
-    labels = _find_labels(side, target, label, group)
-    if labels is not None:
-        labelled = labels.labelled_rows(MISSING.difference(target.classes, target.rest))
-        if 0 < len(labelled) < len(table):
-            warnings.append(labels.unlabelled_warning(labelled))
-            table, labels, numbers = table.take(labelled), labels.take(labelled), numbers[labelled]
-        if len(labelled):
-            y = labels.encode(target)
-    side = LabelledTable(table, None if labels is None else labels.table)
 
-    matrix = to_matrix(table, found, columns, needed)
-    if matrix.gappy:
-        names = listing(columns.names[j] for j in matrix.gappy)
-        warnings.append(f"{table.source}: gaps in {names} are filled from the training rows.")
-    id_columns = {table.names[j]: table.text(j).rows() for j in ids}
-    return Dataset(
-        x=matrix.x,
-        y=y,
-        columns=columns,
-        target=target,
-        ids=id_columns[table.names[ids[0]]] if ids else list(map(str, numbers.tolist())),
-        groups=read_groups(side, group) if group and has_column(side, group) else None,
-        id_columns=dict(id_columns),
-        absent=frozenset(feature for feature, j in enumerate(found) if j is None),
-        warnings=(*warnings, *matrix.warnings),
-    )
+def labelled_rows(
+    rows: Rows, target: Target, unknown: Collection[str] = ()
+) -> tuple[Rows, list[str]]:
+    """The rows that have a label, and a warning of others; or all, unlabelled, if none has."""
+    labelled, warnings = rows.labelled(MISSING.difference(target.classes, target.rest, unknown))
+    return (labelled, warnings) if len(labelled) else (replace(rows, labels=None), [])
 
 
 def _levels_of_first_column(table: Table, columns: Columns) -> tuple[str, ...]:
@@ -95,13 +152,19 @@ def _find_ids(
     return list(dict.fromkeys([*known, *best, *others]))
 
 
-def _find_labels(
-    side: LabelledTable, target: Target, label: str | None, group: str | None
+def find_labels(
+    side: LabelledTable,
+    target: Target,
+    label: str | None,
+    beside: Sequence[str | None],
+    excluded: Collection[str] = (),
 ) -> LabelColumn | None:
+    """The column called `label`, if there is one. `beside` names others in the labels' file."""
     if not label:
         return None
     if side.labels is not None:
         measured = not target.classes or target.cut is not None
-        return join_labels(side.features, side.labels, label, measured, [group] if group else [])
+        skip = [name for name in beside if name]
+        return join_labels(side.features, side.labels, label, measured, skip, excluded)
     own = find_column(side.features.names, label)
     return None if own is None else LabelColumn(side.features, own)

@@ -8,9 +8,10 @@ import numpy as np
 
 from nirclf.data.axis import with_minus_signs
 from nirclf.data.columns import numbered_names
+from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, number_text, tidy, to_amounts, to_number
 from nirclf.support.arrays import Flags, Floats, Indices
-from nirclf.support.phrases import quote
+from nirclf.support.phrases import count, quote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +50,7 @@ class Table:
     row_names: frozenset[int] = field(default_factory=frozenset)  # columns with no heading
     notes: tuple[str, ...] = ()  # what the user should know of how it was read
     typed: dict[int, Words] = field(default_factory=dict)  # the spelling of some numeric columns
+    misfits: dict[int, int] = field(default_factory=dict)  # by place, a wrong number of fields
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -71,8 +73,27 @@ class Table:
 
     def cell(self, row: int, column: int) -> str:
         """The text of one cell."""
+        if column not in self.words and column not in self.typed:
+            return number_text(float(self.numbers[row, column]))
         words = self.text(column)
         return words.values[words.codes[row]]
+
+    def misfit_rows(self) -> dict[int, str]:
+        """The rows whose lines have too few or too many fields, each with a message."""
+        if not self.misfits:
+            return {}
+        return {
+            row: misfit_text(
+                f"{self.source}, {self.place} {at}", self.misfits[at], width=len(self.names)
+            )
+            for row, at in enumerate(self.places.tolist())
+            if at in self.misfits
+        }
+
+    def refuse_misfits(self) -> None:
+        """Refuse a row whose cells may have shifted."""
+        if message := next(iter(self.misfit_rows().values()), None):
+            raise InputError(message)
 
     def is_numeric(self, column: int) -> bool:
         """Whether most of what the column holds is numbers."""
@@ -126,6 +147,11 @@ class TablePair(NamedTuple):
     def of(cls, table: Table) -> "TablePair":
         """What a source of a single table holds."""
         return cls(LabelledTable(table))
+
+
+def misfit_text(where: str, fields: int, width: int) -> str:
+    """Says that a line has the wrong number of fields."""
+    return f"{where} has {count(fields, 'field')} where the table has {width:,}."
 
 
 def from_frame(

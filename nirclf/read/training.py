@@ -2,25 +2,30 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from nirclf.data.columns import Columns, Fills, find_column, select_columns
-from nirclf.data.dataset import Dataset
-from nirclf.data.target import Target
+from nirclf.data.dataset import Challenge, Dataset
+from nirclf.data.target import LOW_HIGH, LOW_OK_HIGH, Target
 from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
 from nirclf.read.cells import MISSING, label_key
 from nirclf.read.channels import channel_runs
 from nirclf.read.choice import Choice, Roles, choose_columns, first_roles
+from nirclf.read.exclusion import without_excluded
 from nirclf.read.features import levels_of, to_matrix
 from nirclf.read.flaws import gap_note
+from nirclf.read.foreign import all_genuine, one_class_target, part_foreign
 from nirclf.read.groups import read_groups, read_weights
-from nirclf.read.label_guess import guess_target
+from nirclf.read.label_guess import guess_target, possible_targets
 from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.new_rows import Match
+from nirclf.read.rows import Exclusion, Rows, Sorting
 from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
+from nirclf.read.times import read_times
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import count, listing, quote
-
-_LOW_HIGH = ("Low", "High")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Training:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about the test rows' cells too
     unlabelled: int = 0  # rows of the table that were left out
+    sorting: Sorting = field(default_factory=Sorting)
+    has_labels: bool = True  # False if it has none, and is taken as all of one class
 
 
 def read_training(side: LabelledTable, options: DataOptions) -> Training:
@@ -42,8 +49,12 @@ def read_training(side: LabelledTable, options: DataOptions) -> Training:
     table = side.features
     known = first_roles(table, options)
     labels, own = _find_labels(side, options, known.spoken_for)
+    has_labels = labels is not None
+    if labels is None:
+        labels = all_genuine(table)
     if own is not None:
-        if own in known.taken or table.names[own] in (*options.features, *options.covariates):
+        is_taken = own in known.taken or own == find_column(table.names, options.order)
+        if is_taken or table.names[own] in (*options.features, *options.covariates):
             raise InputError(f"{quote(labels.name)} is the label, so it can be nothing else.")
         known = replace(known, label=own, taken=known.taken | {own})
     notes = [*table.notes, *(side.labels.notes if side.labels else ())]
@@ -53,7 +64,7 @@ def read_training(side: LabelledTable, options: DataOptions) -> Training:
         how = "in row order" if labels.key is None else f"by {quote(table.names[labels.key])}"
         notes.insert(0, f"The labels of {options.labels} were matched {how}.")
     training = _read_labelled(table, labels, options, known)
-    return replace(training, notes=[*dict.fromkeys(notes), *training.notes])
+    return replace(training, notes=[*dict.fromkeys(notes), *training.notes], has_labels=has_labels)
 
 
 def read_features(table: Table, options: DataOptions, y: Floats, target: Target) -> Training:
@@ -63,34 +74,82 @@ def read_features(table: Table, options: DataOptions, y: Floats, target: Target)
             f"{table.source} has {count(len(table), 'row')}, but {count(len(y), 'label')}."
         )
     amounts = None if target.classes else y
-    return _build(LabelledTable(table), options, first_roles(table, options), y, target, amounts)
+    known = first_roles(table, options)
+    choice = choose_columns(table, known, y)
+    return _build(LabelledTable(table), options, known, choice, y, target, amounts)
 
 
 def _read_labelled(
     table: Table, labels: LabelColumn, options: DataOptions, known: Roles
 ) -> Training:
-    """Those rows of the table that have a label."""
-    is_measured = _is_measured(options)
-    labelled = labels.labelled_rows(MISSING if is_measured else labels.missing_marks())
+    """Those rows of the table that have a label, and are neither excluded nor foreign."""
+    rows, exclusion = _without_excluded(table, labels, options, known)
+    labelled, warnings = rows.labelled(_missing_marks(_labels_of(rows), options))
     if not len(labelled):
         raise InputError(f"No row of {labels.table.source} has a {quote(labels.name)}.")
-    unlabelled, warnings = len(table) - len(labelled), []
-    if unlabelled:
-        warnings.append(labels.unlabelled_warning(labelled))
-        table, labels = table.take(labelled), labels.take(labelled)
-    target = _learn_target(labels, options)
-    amounts = labels.numbers() if is_measured else None
-    both = LabelledTable(table, labels.table)
-    training = _build(both, options, known, labels.encode(target), target, amounts)
-    if not unlabelled:
-        return training
-    # Rows that have no ID keep the numbers that they have in the table.
-    ids = training.rows.ids or [str(row + 1) for row in labelled.tolist()]
-    return replace(
-        training,
-        rows=replace(training.rows, ids=ids),
-        warnings=warnings + training.warnings,
-        unlabelled=unlabelled,
+    one_class = None
+    if options.is_one_class:
+        one_class = one_class_target(_labels_of(labelled), options.positive, options.unknown)
+    parted = part_foreign(labelled, options.unknown, one_class.genuine if one_class else None)
+    if not len(parted.known):
+        raise InputError(f"--unknown leaves no row of {table.source} to train on.")
+
+    kept, labels = parted.known, _labels_of(parted.known)
+    target = one_class or _learn_target(labels, options)
+    amounts = labels.numbers() if _is_measured(options) else None
+    y = labels.encode(target)
+    choice = choose_columns(kept.table, known, y)
+    training = _build(kept.side, options, known, choice, y, target, amounts)
+    data, challenge = training.rows, None
+    warnings += training.warnings
+    if data.ids is None and len(kept) < len(table):
+        data = replace(data, ids=kept.numerals)
+    if parted.foreign is not None:
+        foreign = _match(data, choice, options.group).read_unlabelled(parted.foreign)
+        challenge = Challenge(foreign, parted.materials)
+        warnings += foreign.warnings
+    sorting = Sorting(
+        exclusion=exclusion,
+        challenge=challenge,
+        labels=parted.labels,
+        groups=kept.group_names(options.group),
+        notes=parted.notes,
+    )
+    unlabelled = len(rows) - len(labelled)
+    return replace(training, rows=data, warnings=warnings, unlabelled=unlabelled, sorting=sorting)
+
+
+def _labels_of(rows: Rows) -> LabelColumn:
+    assert rows.labels is not None
+    return rows.labels
+
+
+def _without_excluded(
+    table: Table, labels: LabelColumn, options: DataOptions, known: Roles
+) -> tuple[Rows, Exclusion]:
+    ids = []
+    if options.exclude:
+        # Which columns name samples depends on the labels, which may not yet be checked.
+        as_typed = labels.table.text(labels.column).codes.astype(np.float64)
+        ids = choose_columns(table, known, as_typed).naming
+    return without_excluded(Rows.of(table, labels), ids, options.group, options.exclude)
+
+
+def _missing_marks(labels: LabelColumn, options: DataOptions) -> frozenset[str]:
+    needs_two_classes = not (_is_measured(options) or options.is_one_class)
+    marks = labels.missing_marks() if needs_two_classes else MISSING
+    return marks.difference(options.unknown)
+
+
+def _match(train: Dataset, choice: Choice, group: str | None) -> Match:
+    """How to read other rows of the training table."""
+    return Match(
+        columns=train.columns,
+        target=train.target,
+        needed=range(len(choice.features)),
+        found=choice.features,
+        ids=choice.naming,
+        group=group,
     )
 
 
@@ -98,12 +157,12 @@ def _build(
     side: LabelledTable,
     options: DataOptions,
     known: Roles,
+    choice: Choice,
     y: Floats,
     target: Target,
     amounts: Floats | None,
 ) -> Training:
     table = side.features
-    choice = choose_columns(table, known, y)
     columns = _describe_columns(table, choice, options)
     matrix = to_matrix(table, choice.features, columns, needed=range(len(choice.features)))
     rows = Dataset(
@@ -115,6 +174,7 @@ def _build(
         groups=read_groups(side, options.group) if options.group else None,
         id_columns={table.names[j]: table.text(j).rows() for j in choice.ids},
         weights=read_weights(side, options.weights) if options.weights else None,
+        times=read_times(side, options.order) if options.order else None,
     )
     left_out = {j: why for j, why in choice.left_out.items() if j not in known.dropped}
     return Training(
@@ -131,29 +191,31 @@ def _is_measured(options: DataOptions) -> bool:
 
 def _find_labels(
     side: LabelledTable, options: DataOptions, spoken_for: set[int]
-) -> tuple[LabelColumn, int | None]:
-    """The labels, and their column among the features if they have one."""
+) -> tuple[LabelColumn | None, int | None]:
+    """The labels, and their column among the features if they have one. One class needs none."""
     table = side.features
     measured = _is_measured(options)
     if side.labels is not None and (
         options.labels or find_column(table.names, options.target) is None
     ):
-        helpers = [name for name in (options.group, options.weights) if name]
-        labels = join_labels(table, side.labels, options.target, measured, helpers)
+        helpers = [name for name in (options.group, options.weights, options.order) if name]
+        labels = join_labels(table, side.labels, options.target, measured, helpers, options.exclude)
         return labels, find_column(table.names, labels.name) if labels.table.named else None
     if options.target:
         own = select_columns(table.names, [options.target], "--target")[0]
     else:
-        own = guess_target(
-            table, [j for j in range(len(table.names)) if j not in spoken_for], measured
-        )
+        free = [j for j in range(len(table.names)) if j not in spoken_for]
+        may_lack_labels = options.is_one_class and options.positive is None
+        if may_lack_labels and not possible_targets(table, free, measured):
+            return None, None
+        own = guess_target(table, free, measured)
     return LabelColumn(table, own), own
 
 
 def _describe_columns(table: Table, choice: Choice, options: DataOptions) -> Columns:
     features, channels = choice.features, set(choice.channels)
-    headed = [j for j in (choice.id, *choice.ids) if j is not None and j not in table.row_names]
-    id_names = [table.names[j] for j in dict.fromkeys(headed)] if table.named else []
+    headed = [j for j in choice.naming if j not in table.row_names]
+    id_names = [table.names[j] for j in headed] if table.named else []
     has_id_heading = bool(id_names) and choice.id in headed
     return Columns(
         names=tuple(table.names[j] for j in features),
@@ -171,15 +233,27 @@ def _describe_columns(table: Table, choice: Choice, options: DataOptions) -> Col
 def _learn_target(labels: LabelColumn, options: DataOptions) -> Target:
     if not _is_measured(options):
         return labels.learn_target(options.positive)
-    if isinstance(options.cut, float):
+    if isinstance(options.cut, float | tuple):
         return cut_target(labels.name, options.cut, options.positive)
     return Target(labels.name)
 
 
-def cut_target(name: str, cut: float, positive: str | None) -> Target:
-    """The target that is High above the cut and Low otherwise."""
-    if positive is not None and label_key(positive) not in ("low", "high"):
+def cut_target(name: str, cut: float | tuple[float, float], positive: str | None) -> Target:
+    """The target that is Low or High by one cut, or Low, OK or High by two."""
+    bands: tuple[str, ...] = LOW_HIGH
+    if isinstance(cut, tuple):
+        bands, cut = LOW_OK_HIGH, (cut[0], cut[1])
+    if positive is None:
+        return Target(name, bands, cut)
+    chosen = next((band for band in bands if label_key(band) == label_key(positive)), None)
+    if chosen is None:
+        raise InputError(f"--positive {quote(positive)} is not among the labels: {listing(bands)}.")
+    if chosen == "OK":
         raise InputError(
-            f"--positive {quote(positive)} is not among the labels: {listing(_LOW_HIGH)}."
+            "--positive OK would pool Low with High, and no linear model can part the middle from "
+            "both ends. Leave it out: the three classes give the probability of OK."
         )
-    return Target(name, _LOW_HIGH[::-1] if label_key(positive or "") == "low" else _LOW_HIGH, cut)
+    others = tuple(band for band in bands if band != chosen)
+    if len(others) == 1:
+        return Target(name, (others[0], chosen), cut)
+    return Target(name, (f"not {chosen}", chosen), cut, rest=others)

@@ -100,7 +100,9 @@ def summarise(
         raise InputError(
             f"No split holds out enough rows of each class to give the {measure.label}."
         )
-    if repeats := partitions(splits, rows):
+    # Stretches of time hold out no row twice, so they count as the folds of one repeat.
+    repeats = [slice(None)] if splits[0].is_forward else partitions(splits, rows)
+    if repeats:
         weights = [one.weight for one in usable]
         by_repeat = [scores[part] for part in repeats if any(map(_is_usable, scores[part]))]
         se = np.mean([_error_of_folds(folds, measure) for folds in by_repeat], axis=0)

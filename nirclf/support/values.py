@@ -52,6 +52,16 @@ class GridList(tuple[float, ...]):
         return ",".join(map(_short, self))
 
 
+class Limits(NamedTuple):
+    """The two ends of a specification."""
+
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{_short(self.low)},{_short(self.high)}"
+
+
 class Gate(NamedTuple):
     """A test that a metric must pass, such as recall>=0.9."""
 
@@ -161,12 +171,17 @@ def grid(text: str) -> GridRange | GridList:
     raise ValueError(f"LO:HI:N or LO:HI:N:log, with 0 < LO < HI and N from 2 to {_LARGEST_GRID:,}")
 
 
-def cut(text: str) -> float | str:
-    """Where a measured target is cut into classes: a number, or `median`."""
+def cut(text: str) -> float | Limits | str:
+    """Where a measured target is cut into classes: a number, two of them, or `median`."""
     try:
-        return "median" if text.strip().lower() == "median" else number(text)
+        if "," not in text:
+            return "median" if text.strip().lower() == "median" else number(text)
+        low, high = map(number, text.split(","))
+        if low < high:
+            return Limits(low, high)
     except ValueError:
-        raise ValueError("a number or median") from None
+        pass
+    raise ValueError("a number or median, or LO,HI with LO below HI; decimals take a point")
 
 
 # The parsers of the numbers after each rule.

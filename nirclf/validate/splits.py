@@ -21,6 +21,7 @@ class Split:
     number: int
     held_out: Indices
     given_train: Indices | None = None  # if not simply all the other rows
+    is_forward: bool = False  # one of successive stretches of time, which share no held-out row
 
     def train(self, rows: int) -> Indices:
         """The training rows, in a dataset of so many rows."""

@@ -6,7 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from nirclf.data.dataset import Dataset
+from nirclf.data.dataset import Challenge, Dataset
+from nirclf.data.target import Target
 from nirclf.explore.checks import Finding
 from nirclf.options.specification import Specification
 from nirclf.support.arrays import Indices
@@ -62,6 +63,16 @@ def group_new_rows(rows: Dataset) -> tuple[Dataset, list[str]]:
             "if there are repeat scans, name the sample column with --group."
         )
     return replace(rows, groups=found.groups if found else None), notes
+
+
+def group_challenge(challenge: Challenge) -> Challenge:
+    """Foreign rows with their groups, declared or else inferred."""
+    rows = challenge.rows
+    # The scans of one sample share a label, which helps to find them.
+    materials, codes = np.unique(challenge.materials, return_inverse=True)
+    target = Target(rows.target.name, tuple(materials.tolist()))
+    grouped, _ = group_new_rows(replace(rows, y=codes.astype(np.float64), target=target))
+    return challenge._replace(rows=replace(rows, groups=grouped.groups))
 
 
 def groups_from_names(id_columns: Mapping[str, Sequence[str]]) -> Indices | None:

@@ -10,7 +10,8 @@ from nirclf.errors import InputError
 from nirclf.options.fitting import ValidationOptions
 from nirclf.read.splits_file import read_splits
 from nirclf.support.arrays import Indices
-from nirclf.support.phrases import count
+from nirclf.support.phrases import count, quote
+from nirclf.validate.forward import Timeline
 from nirclf.validate.splits import Sampler, Split, as_splits
 
 _RANDOM_SPLITS = 100  # few rows give a noisy curve, which this many splits smooth
@@ -52,6 +53,25 @@ def draw_test_rows(data: Dataset, fraction: float, seed: int, by_median: bool) -
     return draw.hold_out(fraction, Stream.HOLD_OUT.generator(seed), keep=_FEWEST_TO_TRAIN)
 
 
+def latest_rows(data: Dataset, fraction: float) -> Split:
+    """The test rows of --order, and the earlier ones that train."""
+    timeline = _timeline(data)
+    if len(timeline.cuts) > 1:  # the first is kept for validation
+        timeline = timeline.after(timeline.cuts[0])
+    return timeline.hold_out(fraction)
+
+
+def outer_splits(data: Dataset, options: ValidationOptions, count: int) -> list[Split]:
+    """The outer folds of --nested. Those of --order never hold out the earliest rows."""
+    if data.times is None:
+        rng = Stream.OUTER_FOLDS.generator(options.seed)
+        return sampler(data, options.stratify).folds(count, 1, rng)
+    timeline = _learnable_timeline(data)
+    # The earliest cuts are kept for the validation within the first outer fold.
+    kept = min(options.folds or 1, len(timeline.cuts))
+    return _forward_folds(timeline.after(timeline.cuts[kept - 1]), count, "--nested")
+
+
 def draw_splits(data: Dataset, options: ValidationOptions, prefer_folds: bool = False) -> Scheme:
     """The validation splits of the training rows."""
     if options.own_splits is not None:
@@ -61,6 +81,11 @@ def draw_splits(data: Dataset, options: ValidationOptions, prefer_folds: bool = 
         if data.groups is not None and any(_parts_a_group(data.groups, rows) for rows in held_out):
             raise InputError(f"{file} parts rows that --group keeps together.")
         return Scheme(as_splits(held_out), f"the {count(len(held_out), 'split')} of {file.name}")
+    if data.times is not None:
+        timeline = _learnable_timeline(data)
+        number = options.folds or timeline.usual_folds(_FOLDS)
+        words = f"{count(number, 'split')} forwards in time"
+        return Scheme(_forward_folds(timeline, number, "--folds"), words)
 
     draw, rng = sampler(data, options.stratify), Stream.VALIDATION.generator(options.seed)
     asks_for_folds = options.folds or options.repeats
@@ -74,6 +99,46 @@ def draw_splits(data: Dataset, options: ValidationOptions, prefer_folds: bool = 
         options.val_fraction or _VALIDATION_FRACTION,
     )
     return Scheme(draw.random_splits(number, fraction, rng), count(number, "random split"))
+
+
+def _timeline(data: Dataset) -> Timeline:
+    assert data.times is not None
+    timeline = Timeline.of(data.times, data.groups)
+    if len(timeline.cuts):
+        return timeline
+    if np.ptp(data.times):
+        raise InputError(
+            "--order needs some samples that begin after others end, but all of them overlap in "
+            "time. Name a finer --group, or leave --order out."
+        )
+    raise InputError("--order needs earlier and later training rows, but all are of one time.")
+
+
+def _learnable_timeline(data: Dataset) -> Timeline:
+    """With only the cuts that have something to learn before them: if it can be, every class."""
+    timeline = _timeline(data)
+    arrivals = timeline.first_ends(data.y)
+    if len(arrivals) < 2:
+        return timeline
+    with_all = timeline.after(arrivals[-1])
+    if data.target.classes and len(with_all.cuts) > 1:
+        return with_all
+    with_two = timeline.after(arrivals[1])
+    if not len(with_two.cuts):
+        raise InputError(
+            f"By --order, {quote(data.target.name)} does not vary until the latest training rows, "
+            "so no earlier rows can learn it."
+        )
+    return with_two
+
+
+def _forward_folds(timeline: Timeline, number: int, option: str) -> list[Split]:
+    if number > len(timeline.cuts):
+        raise InputError(
+            f"{option} {number} is too many: --order allows {count(len(timeline.cuts), 'split')}, "
+            "since each needs earlier rows to learn from, and parts no time or sample."
+        )
+    return timeline.folds(number)
 
 
 def _parts_a_group(groups: Indices, held_out: Indices) -> bool:

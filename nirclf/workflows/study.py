@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -13,10 +13,15 @@ from nirclf.options.data import USUAL_TEST_FRACTION
 from nirclf.options.specification import Specification
 from nirclf.read.load import Loaded, load
 from nirclf.read.training import cut_target
-from nirclf.support.phrases import count, quote
-from nirclf.workflows.grouping import find_groups, group_new_rows, lone_sample_warnings
+from nirclf.support.phrases import count, listing, quote
+from nirclf.workflows.grouping import (
+    find_groups,
+    group_challenge,
+    group_new_rows,
+    lone_sample_warnings,
+)
 from nirclf.workflows.naming import shared_samples
-from nirclf.workflows.splitting import draw_test_rows
+from nirclf.workflows.splitting import draw_test_rows, latest_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,14 +66,11 @@ def study_to_fit(spec: Specification, reads_test_labels: bool = True) -> Study:
 
 def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
     """Group the rows, part them, and learn what depends on which rows train."""
-    if loaded.training.unlabelled and spec.validation.has_given_splits:
-        raise InputError(
-            "--splits-file counts the rows of the whole file, so each needs a "
-            f"{quote(loaded.train.target.name)}."
-        )
+    if spec.validation.has_given_splits:
+        _check_all_rows_train(loaded)
     replicates, groups = find_groups(loaded.train, spec)
     whole, test = replace(loaded.train, groups=groups), loaded.test
-    notes = list(loaded.training.notes)
+    notes = [*loaded.training.notes, *_sorting_notes(loaded, spec)]
     train = _without_weightless_rows(whole, spec)
     if len(train) < len(whole):
         notes.append(f"Left out for a weight of 0: {count(len(whole) - len(train), 'row')}.")
@@ -80,6 +82,7 @@ def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
     elif holds_out:
         train, test, note = _hold_out(train, spec)
         notes.append(note)
+    challenge = _challenge(loaded, train)
     if len(train) < len(whole):
         test = test.with_levels_of(train) if test else None
         train = train.with_levels_of(train)
@@ -87,21 +90,74 @@ def make_study(loaded: Loaded, spec: Specification, holds_out: bool) -> Study:
         target = cut_target(train.target.name, float(np.median(train.y)), spec.data.positive)
         train = replace(train, y=target.apply_cut(train.y), target=target)
         test = replace(test, y=target.apply_cut(test.y), target=target) if test else None
+        if challenge:
+            challenge = challenge._replace(rows=replace(challenge.rows, target=target))
 
     warnings = list(loaded.training.warnings)
     warnings += test.level_warnings(train.columns.levels) if test else []
     warnings += _shared_sample_warnings(loaded, spec)
+    warnings += _early_test_warnings(train, loaded.test, spec)
     if loaded.train.groups is not None:
         warnings += lone_sample_warnings(train, spec.data.group)
     return Study(
         train=train,
         test=test,
+        challenge=challenge,
+        excluded=list(spec.data.exclude),
         left_out=loaded.training.left_out,
         replicates=replicates,
         is_held_out=test is not None and loaded.test is None,
         notes=notes,
         warnings=warnings,
     )
+
+
+def _check_all_rows_train(loaded: Loaded) -> None:
+    sorting, reason = loaded.training.sorting, "--splits-file counts the rows of the whole file"
+    if loaded.training.unlabelled:
+        raise InputError(f"{reason}, so each needs a {quote(loaded.train.target.name)}.")
+    if sorting.exclusion.rows:
+        raise InputError(f"{reason}, so --exclude cannot take any.")
+    if sorting.challenge:
+        raise InputError(f"{reason}, so none can be set apart as foreign.")
+
+
+def _sorting_notes(loaded: Loaded, spec: Specification) -> list[str]:
+    """What became of the rows that neither train nor test."""
+    notes = []
+    if spec.data.exclude:
+        sizes = [sorting.exclusion.rows for sorting in loaded.sortings]
+        sides = zip(sizes, ("training row", "test row"), strict=True)
+        rows = " and ".join(count(size, noun) for size, noun in sides if size)
+        notes.append(f"Left out by --exclude {listing(spec.data.exclude)}: {rows}.")
+    challenges = [sorting.challenge for sorting in loaded.sortings if sorting.challenge]
+    if materials := [label for one in challenges for label in one.materials]:
+        notes.append(
+            f"Set apart as foreign, for the model to refuse: {count(len(materials), 'row')} of "
+            f"{listing(dict.fromkeys(materials))}."
+        )
+    return notes + [note for sorting in loaded.sortings for note in sorting.notes]
+
+
+def _challenge(loaded: Loaded, train: Dataset) -> Challenge | None:
+    """The foreign rows of both tables, in the levels that the training rows have."""
+    parts = [group_challenge(one.challenge) for one in loaded.sortings if one.challenge]
+    if not parts:
+        return None
+    rows, materials = reduce(Challenge.followed_by, parts)
+    return Challenge(rows.with_levels_of(train), materials)
+
+
+def _early_test_warnings(train: Dataset, test: Dataset | None, spec: Specification) -> list[str]:
+    if test is None or test.times is None or train.times is None:
+        return []
+    early = int((test.times < train.times.max()).sum())
+    if not early:
+        return []
+    return [
+        f"By {quote(spec.data.order or '')}, the latest training rows come after {early:,} of the "
+        f"{count(len(test), 'test row')}, so the test error is not that of a forecast."
+    ]
 
 
 def _shared_sample_warnings(loaded: Loaded, spec: Specification) -> list[str]:
@@ -132,6 +188,8 @@ def _hold_out(data: Dataset, spec: Specification) -> tuple[Dataset, Dataset | No
     """The training rows, the test rows, and a note that says how they were parted."""
     fraction, seed = spec.data.test_fraction, spec.validation.seed
     fraction = USUAL_TEST_FRACTION if fraction is None else fraction
+    if fraction and data.times is not None:
+        return _hold_out_latest(data, fraction, spec.data.order or "")
     held = np.arange(0)
     if fraction and not spec.validation.has_given_splits:
         held = draw_test_rows(data, fraction, seed, by_median=spec.data.cut == "median")
@@ -143,3 +201,15 @@ def _hold_out(data: Dataset, spec: Specification) -> tuple[Dataset, Dataset | No
         "select-lambda, evaluate and search hold out the same rows."
     )
     return data.take(np.delete(np.arange(len(data)), held)), data.take(held), note
+
+
+def _hold_out_latest(data: Dataset, fraction: float, order: str) -> tuple[Dataset, Dataset, str]:
+    split = latest_rows(data, fraction)
+    train, test = data.take(split.train(len(data))), data.take(split.held_out)
+    note = (
+        f"No test set was given, so the latest {len(test):,} of the {len(data):,} rows by "
+        f"{quote(order)} are held out as one (--test-fraction {fraction:g})."
+    )
+    if spanning := len(data) - len(train) - len(test):
+        note += f" Left out, as their samples span both periods: {count(spanning, 'row')}."
+    return train, test, note

@@ -25,6 +25,7 @@ class Hints:
     missing: tuple[str, ...] = ()  # declared codes for a missing value
     has_header: bool = True  # False if the user says that there is none; else it is judged
     encoding: str | None = None
+    tolerant: bool = False  # a few lines of the wrong width go into `Table.misfits`, unrefused
 
     @classmethod
     def of(cls, options: DataOptions, expected: Collection[str] = ()) -> "Hints":
@@ -38,6 +39,7 @@ class Hints:
             missing=options.missing,
             has_header=options.header,
             encoding=options.encoding,
+            tolerant=bool(options.exclude),  # such a line may be one to leave out
         )
 
     def may_hold_ids(self, name: str) -> bool:
@@ -57,5 +59,6 @@ class Reader(Protocol):
 
     def read_labels(self, source: str, path: Path, hints: Hints) -> Table:
         """The file as the labels of another, to which the hinted sheet and header belong."""
-        (whole,) = self.read(source, path, replace(hints, sheet=None, has_header=True), threads=0)
+        own = replace(hints, sheet=None, has_header=True, tolerant=False)
+        (whole,) = self.read(source, path, own, threads=0)
         return whole.train.features

@@ -25,7 +25,7 @@ from nirclf.read.formats.reader import Hints, Reader
 from nirclf.read.formats.repeats import without_repeated_header
 from nirclf.read.formats.transposed import sample_heading
 from nirclf.read.source import MAX_CELLS, blocks, check_cells, decoded
-from nirclf.read.table import Table, TablePair, from_frame
+from nirclf.read.table import Table, TablePair, from_frame, misfit_text
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import count
 from nirclf.support.scratch import scratch_file
@@ -38,6 +38,7 @@ _LONG_LINE_SHARE = 50  # a long line holds more than one part in this many of th
 _CHUNK_BYTES = 12 << 20  # small enough that each thread can hold a piece
 _CHUNK_BYTES_PER_COLUMN = 8000  # about 1,000 rows, as pandas has a fixed cost for each column
 _BUFFER_BYTES = 1 << 18  # makes counting long lines quick
+_MOST_JOINED_LINES = 4  # a line longer than this many would swell every row of its piece
 _MARKS = {"point": ".", "comma": ",", None: None}
 Piece = tuple[Table, int]  # with the number of lines that it took up
 
@@ -61,18 +62,32 @@ class TextFile:
     place: str
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        """The rows of data with their lines, refusing any of the wrong width."""
-        width = self.layout.width
+        """The rows of data that hold anything, each with its first line."""
+        line = first = self.layout.skipped + 1
         with self.path.open(encoding="utf_8_sig") as lines:
             body = islice(lines, self.layout.skipped, None)
-            for line, record in split_records(body, self.layout.separator):
-                is_short = len(record) < width and any(map(str.strip, record))
-                if is_short or any(map(str.strip, record[width:])):
-                    raise InputError(
-                        f"{self.source}, {self.place} {self.layout.skipped + line} has "
-                        f"{count(len(record), 'field')} where the table has {width:,}."
-                    )
-                yield line, record
+            for lines_read, record in split_records(body, self.layout.separator):
+                if any(map(str.strip, record)):
+                    yield line, record
+                line = first + lines_read
+
+    def misfits(self, tolerant: bool) -> dict[int, int]:
+        """The fields in each line of the wrong width. Unless `tolerant`, the first is refused."""
+        width, rows = self.layout.width, 0
+        misfits: dict[int, int] = {}
+        for line, record in self.records():
+            rows += 1
+            if len(record) < width or any(map(str.strip, record[width:])):
+                if not tolerant or len(record) > _MOST_JOINED_LINES * self.layout.fields:
+                    raise self._refusal(line, len(record))
+                misfits[line] = len(record)
+        if 2 * len(misfits) > rows:  # then the fault is the header's, or the separator's
+            raise self._refusal(*min(misfits.items()))
+        return misfits
+
+    def _refusal(self, line: int, fields: int) -> InputError:
+        where = f"{self.source}, {self.place} {line}"
+        return InputError(misfit_text(where, fields, self.layout.width))
 
 
 @contextmanager
@@ -143,14 +158,14 @@ def _sample(source: str, path: Path) -> list[str]:
 def _cells(text: TextFile, hints: Hints) -> list[Record]:
     """The rows of a table with one sample to a column, from its headings on."""
     layout = text.layout
+    text.misfits(tolerant=False)  # a line here is a channel of every sample
     cells = []
     if layout.names:
         top = layout.names[layout.heading_column :]
         cells.append([sample_heading(top, hints.expected), *top[1:]])
     for _, record in text.records():
-        if any(map(str.strip, record)):
-            cells.append(record[layout.heading_column : layout.width])
-            check_cells(text.source, len(cells) * layout.width)
+        cells.append(record[layout.heading_column : layout.width])
+        check_cells(text.source, len(cells) * layout.width)
     return cells
 
 
@@ -179,26 +194,30 @@ def _parse(text: TextFile, hints: Hints, threads: int) -> Iterator[Table]:
     # Mixed columns are what `from_frame` is for.
     warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning)
     # pandas pads a short row, so at any sign of one the fields are counted.
-    count_fields = cache(lambda: deque(text.records(), maxlen=0))
+    count_fields = cache(lambda: text.misfits(hints.tolerant))
     check_quotes = cache(lambda: _check_quotes(text))
     names = layout.names or numbered_names(layout.width)
     ids = {j for j, name in enumerate(names) if hints.may_hold_ids(name)} - layout.verbatim
+
+    def read_long_lines(content: Path | bytes, skipped: int) -> pd.DataFrame:
+        fields = max([layout.fields, *count_fields().values()])
+        return _read_frame(replace(layout, fields=fields), content, skipped, ids)
 
     def read(content: Path | bytes, skipped: int) -> Piece:
         try:
             frame = _read_frame(layout, content, skipped, ids)
         except pd.errors.ParserError:
             check_quotes()
-            count_fields()
-            raise
-        spare = frame.iloc[:, layout.width :]
-        if not isinstance(frame.index, pd.RangeIndex) or spare.notna().any(axis=None):
-            count_fields()
+            frame = read_long_lines(content, skipped)
+        if not isinstance(frame.index, pd.RangeIndex):  # as a long first line makes it
+            frame = read_long_lines(content, skipped)
+        misfits = count_fields() if frame.iloc[:, layout.width :].notna().any(axis=None) else {}
         table = from_frame(text.source, frame.iloc[:, : layout.width], names, layout.decimal, ids)
         heights = _heights(frame, table.words if text.place == "line" else ())
         if heights.max(initial=1) > 1:
             check_quotes()
-        return replace(table, places=np.cumsum(heights) - heights), int(heights.sum())
+        places = np.cumsum(heights) - heights
+        return replace(table, places=places, misfits=misfits), int(heights.sum())
 
     line = layout.skipped + 1
     for table, height in _pieces(text, read, threads):
@@ -207,7 +226,7 @@ def _parse(text: TextFile, hints: Hints, threads: int) -> Iterator[Table]:
         doubtful = np.flatnonzero(table.empty_cells(layout.width - 1))
         blank = doubtful[table.take(doubtful).blank_rows()]
         if len(blank) < len(doubtful):
-            count_fields()
+            table = replace(table, misfits=count_fields())
         yield table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table
 
 

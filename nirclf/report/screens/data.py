@@ -37,8 +37,14 @@ def columns_text(columns: Columns) -> str:
 
 def target_text(target: Target) -> str:
     """What is predicted."""
-    cut = "" if target.cut is None else f", High above {target.cut:g}"
+    if isinstance(target.cut, tuple):
+        low, high = target.cut
+        cut = f", Low below {low:g}, OK from {low:g} to {high:g}, High above {high:g}"
+    else:
+        cut = "" if target.cut is None else f", High above {target.cut:g}"
     positive = f"; the positive class is {quote(target.positive)}" if target.positive else ""
+    if target.genuine is not None:
+        positive = f"; the one class is {quote(target.genuine)}"
     return f"{'label' if target.classes else 'target'} {quote(target.name)}{cut}{positive}"
 
 
