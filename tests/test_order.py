@@ -57,7 +57,7 @@ def test_dates_in_a_frame_a_workbook_and_the_labels_file(tmp_path):
     table.to_excel(tmp_path / "book.xlsx", index=False)
     assert study(table, order="made").test.ids == LATEST
     assert study(tmp_path / "book.xlsx", order="made").test.ids == LATEST
-    labels = table[["id", "made", "label"]][::-1]
+    labels = table[["id", "made", "label"]][::-1].reset_index(drop=True)
     assert study(scans().drop(columns="label"), labels=labels, order="made").test.ids == LATEST
 
 
