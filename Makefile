@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 OUT ?= out
 
 .PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search \
-  bench-intervals bench-replicates
+  bench-intervals bench-replicates bench-acceptance bench-coverage
 
 demo: $(VENV)/.ready
 	$(BIN)/nirclf evaluate --demo
@@ -51,6 +51,10 @@ bench-intervals: $(VENV)/.ready
 bench-replicates: $(VENV)/.ready
 	$(if $(SETS),,$(error Name folders of sets: make bench-replicates SETS=folder))
 	$(BIN)/python -m benchmarks.replicates $(SETS) $(ARGS)
+
+bench-acceptance bench-coverage: bench-%: $(VENV)/.ready
+	$(if $(SETS),,$(error Name folders of sets: make $@ SETS=folder))
+	$(BIN)/python -m benchmarks.$* $(SETS) $(ARGS)
 
 # The last step compiles the solver, so that no later command has to.
 $(VENV)/.ready: pyproject.toml

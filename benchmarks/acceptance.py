@@ -30,7 +30,7 @@ def libraries(one: RealSet) -> Iterator[pd.DataFrame]:
 def our_distances(one: RealSet, library: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
     """By default settings, for a model of the library's classes."""
     is_one_class = library["label"].nunique() == 1
-    model = {"family": "one-class"} if is_one_class else {"penalty": "l2", "lambda_": ANY_LAMBDA}
+    model = {"family": "one-class"} if is_one_class else {"penalty": "lda", "lambda_": ANY_LAMBDA}
     result = nirclf.evaluate(library, test_fraction=0, **one.options, **model)
     return result.model.predict_table(test)["distance"].to_numpy(float)
 

@@ -13,6 +13,7 @@ from benchmarks.sets import RealSet, channels, real_sets
 
 SCANS = 3
 SCAN_NOISE = 0.01  # of each channel's sd: scans of a sample differ far less than samples do
+FEW_CLASSES = 4  # with more, the default lasso would take most of the run
 FIGURES = ["coverage", "accepted", "size", "empty"]
 
 
@@ -39,7 +40,9 @@ def in_triplicate(table: pd.DataFrame) -> pd.DataFrame:
 
 def figures(one: RealSet, table: pd.DataFrame, seed: int) -> list[float]:
     """Of one split. The size is the mean candidates, or the interval's width over the RMSEP."""
-    result = nirclf.evaluate(table, seed=seed, folds=5, penalty="l2", **one.options)
+    is_slow = one.has_classes and table["label"].nunique() > FEW_CLASSES
+    penalty = "lda" if is_slow else "l1"
+    result = nirclf.evaluate(table, seed=seed, folds=5, penalty=penalty, **one.options)
     rows = result.tables["test-predictions"]
     metrics = result.tables["metrics"].set_index("metric")["value"]
     if one.has_classes:

@@ -1,4 +1,4 @@
-"""Folders of real sets, each with train.csv.gz and test.csv.gz: `label`, perhaps `group`, channels."""
+"""Real sets: train.csv.gz and test.csv.gz, with `label`, perhaps `group`, and the channels."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -27,6 +27,7 @@ class Dataset:
     target: Target
     ids: Sequence[str] | None = None
     groups: Indices | None = None  # rows with the same number are one sample
+    group_names: Sequence[str] = ()  # each row's text in the --group column
     id_columns: dict[str, Sequence[str]] = field(default_factory=dict)  # all that name the rows
     weights: Floats | None = None
     times: Floats | None = None  # from --order: a later row has a larger number
@@ -123,6 +124,9 @@ class Dataset:
                 for name, texts in self.id_columns.items()
             },
             groups=None if self.groups is None else self.groups[rows],
+            group_names=[self.group_names[row] for row in rows.tolist()]
+            if self.group_names
+            else (),
             weights=None if self.weights is None else self.weights[rows],
             times=None if self.times is None else self.times[rows],
             faults={},
@@ -148,6 +152,9 @@ class Challenge(NamedTuple):
             y=np.r_[first.y, second.y],
             ids=[side.row_name(row) for side in (first, second) for row in range(len(side))],
             groups=groups,
+            group_names=[*first.group_names, *second.group_names]
+            if first.group_names and second.group_names
+            else (),
             id_columns={
                 name: [*texts, *second.id_columns[name]]
                 for name, texts in first.id_columns.items()

@@ -13,7 +13,7 @@ import numpy as np
 from nirclf.data.columns import Columns, select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
-from nirclf.errors import InputError, RowError, warn
+from nirclf.errors import RowError, warn
 from nirclf.model.acceptance.limits import Answers, FixedLimits, Limits
 from nirclf.model.member import Member
 from nirclf.model.memory import RowHashes
@@ -202,13 +202,28 @@ class Model:
         options = replace(options, group=options.group or self.group_name)
         return hints_like(Hints.of(options, known), self.columns)
 
-    def read(self, table: LabelledTable, *, label: str | None = None, **how: Any) -> Dataset:
+    def read(
+        self,
+        table: LabelledTable,
+        *,
+        label: str | None = None,
+        first_row: int = 0,
+        id_name: str | None = None,
+        group: str | None = None,
+        tolerant: bool = False,
+    ) -> Dataset:
         """New rows in the model's columns, with their labels if the `label` column is there."""
-        if how.get("id_name"):
-            select_columns(table.features.names, [how["id_name"]], "--id")
-        rows = read_like(table, self.columns, self.target, needed=self.needs, label=label, **how)
-        if how.get("group") and rows.groups is None:
-            raise InputError(
-                f"--group: {table.features.source} has no column {quote(how['group'])}."
-            )
-        return rows
+        for name, option in ((id_name, "--id"), (group, "--group")):
+            if name:
+                select_columns(table.features.names, [name], option)
+        return read_like(
+            table,
+            self.columns,
+            self.target,
+            needed=self.needs,
+            label=label,
+            first_row=first_row,
+            group=group,
+            id_name=id_name,
+            tolerant=tolerant,
+        )

@@ -1,11 +1,12 @@
 """One verdict for a sample, from all its scans."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os.path import commonprefix
 
 import numpy as np
 
+from nirclf.data.dataset import Dataset
 from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
 from nirclf.support.arrays import Floats
@@ -38,12 +39,20 @@ def judge_samples(
     return replace(verdicts, faults=faults, warnings=scans.warnings, agreement=agreement)
 
 
-def sample_names(
-    samples: Samples, ids: Sequence[str], id_columns: Mapping[str, Sequence[str]]
+def names_of_samples(rows: Dataset, samples: Samples) -> list[str]:
+    """By the --group column if there is one, and else from the rows' IDs."""
+    if rows.group_names:
+        return [rows.group_names[row] for row in samples.first_rows.tolist()]
+    ids = [rows.row_name(row) for row in range(len(rows))]
+    return names_from_ids(samples, ids, rows.id_columns.values())
+
+
+def names_from_ids(
+    samples: Samples, ids: Sequence[str], naming_columns: Iterable[Sequence[str]]
 ) -> list[str]:
     """By a column that has one name for each sample; else by what its scans' IDs start with."""
     firsts = samples.first_rows.tolist()
-    for texts in id_columns.values():
+    for texts in naming_columns:
         names = [texts[row] for row in firsts]
         is_constant = all(text == names[k] for text, k in zip(texts, samples.of_row, strict=True))
         if is_constant and len(set(names)) == len(names):

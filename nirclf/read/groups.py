@@ -24,6 +24,14 @@ def column_beside(side: LabelledTable, name: str, option: str) -> LabelColumn:
     return LabelColumn(table, select_columns(table.names, [name], option)[0])
 
 
+def group_names(side: LabelledTable, name: str | None) -> list[str]:
+    """Each row's text in the group column; nothing if there is no such column."""
+    if not name or not has_column(side, name):
+        return []
+    column = column_beside(side, name, "--group")
+    return column.table.text(column.column).rows()
+
+
 def _codes(table: Table, column: int) -> Indices:
     """A number for each different value; -1 where it is missing."""
     words = table.text(column)

@@ -91,6 +91,7 @@ class Match:
             target=self.target,
             ids=id_columns[table.names[self.ids[0]]] if self.ids else rows.numerals,
             groups=groups,
+            group_names=rows.group_names(self.group),
             id_columns=dict(id_columns),
             absent=frozenset(feature for feature, j in enumerate(self.found) if j is None),
             warnings=(*warnings, *matrix.warnings),

@@ -7,7 +7,7 @@ import numpy as np
 
 from nirclf.data.dataset import Challenge
 from nirclf.read.features import code_key
-from nirclf.read.groups import column_beside, has_column
+from nirclf.read.groups import group_names
 from nirclf.read.labels import LabelColumn
 from nirclf.read.table import LabelledTable, Table
 from nirclf.support.arrays import Flags, Indices
@@ -59,10 +59,7 @@ class Rows:
 
     def group_names(self, group: str | None) -> list[str]:
         """Each row's text in the group column; nothing if there is no such column."""
-        if not group or not has_column(self.side, group):
-            return []
-        column = column_beside(self.side, group, "--group")
-        return column.table.text(column.column).rows()
+        return group_names(self.side, group)
 
 
 @dataclass(frozen=True)

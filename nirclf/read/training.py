@@ -16,7 +16,7 @@ from nirclf.read.exclusion import without_excluded
 from nirclf.read.features import levels_of, to_matrix
 from nirclf.read.flaws import gap_note
 from nirclf.read.foreign import all_genuine, one_class_target, part_foreign
-from nirclf.read.groups import read_groups, read_weights
+from nirclf.read.groups import group_names, read_groups, read_weights
 from nirclf.read.label_guess import guess_target, possible_targets
 from nirclf.read.labels import LabelColumn, join_labels
 from nirclf.read.new_rows import Match
@@ -172,6 +172,7 @@ def _build(
         target=target,
         ids=None if choice.id is None else table.text(choice.id).rows(),
         groups=read_groups(side, options.group) if options.group else None,
+        group_names=group_names(side, options.group),
         id_columns={table.names[j]: table.text(j).rows() for j in choice.ids},
         weights=read_weights(side, options.weights) if options.weights else None,
         times=read_times(side, options.order) if options.order else None,

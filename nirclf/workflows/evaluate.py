@@ -38,8 +38,6 @@ def select_lambda(spec: Specification, runner: Runner) -> Evaluation:
     """Trace each learner's validation curve, with the test labels unread."""
     if UNPENALISED.name in spec.model.penalty:
         raise InputError("--penalty none has no lambda to select; use evaluate.")
-    if spec.data.is_one_class:
-        raise InputError("--family one-class has no lambda to select; use evaluate.")
     study = replace(study_to_fit(spec, reads_test_labels=False), challenge=None)
     return replace(evaluate_study(study, Tuning(spec, study.train, runner)), is_about_curves=True)
 
@@ -75,6 +73,7 @@ def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
         spec=spec,
         train=study.train,
         test=study.test,
+        challenge=study.challenge,
         runs=runs,
         best=best,
         scheme=tuning.scheme.description if is_validated else "",

@@ -37,11 +37,11 @@ def inspect(spec: Specification, runner: Runner) -> Inspection:
     study = study_to_explore(spec)
     checks = study.checks
     findings = [checks.constant_columns(), checks.duplicate_columns(), checks.giveaways()]
-    if study.train.target.classes:
-        findings += [checks.rare_classes(), checks.imbalance()]
-    else:
-        findings.append(checks.stray_amounts())
-    findings += [checks.rows_per_feature(False), checks.collinearity(False), study.replicates]
+    if not study.train.target.classes:
+        findings += [checks.stray_amounts(), checks.rows_per_feature(False)]
+    elif not spec.data.is_one_class:
+        findings += [checks.rare_classes(), checks.imbalance(), checks.rows_per_feature(False)]
+    findings += [checks.collinearity(False), study.replicates]
     findings += [checks.outliers(), checks.repeated_test_rows(), checks.drift()]
     return Inspection(spec, study, findings)
 

@@ -27,6 +27,7 @@ def evaluate_one_class(study: Study, tuning: Tuning) -> Evaluation:
         spec=tuning.spec,
         train=study.train,
         test=study.test,
+        challenge=study.challenge,
         runs=[run],
         best=run,
         left_out=study.left_out,

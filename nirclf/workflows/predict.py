@@ -1,28 +1,26 @@
 """`predict`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nirclf.data.columns import find_column, select_columns
 from nirclf.errors import InputError
 from nirclf.model.acceptance.limits import Answers
 from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
-from nirclf.model.samples import judge_samples, sample_names
+from nirclf.model.samples import judge_samples, names_from_ids
 from nirclf.model.tally import confidence_notes
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.read.cells import MISSING
 from nirclf.read.features import code_key
 from nirclf.read.files import read_pieces
-from nirclf.read.table import Table
 from nirclf.support.phrases import count, listing, quote
 from nirclf.support.samples import Samples
 from nirclf.workflows.expectation import Expectation, expecting_confidence
-from nirclf.workflows.saved import open_model, rows_to_read
+from nirclf.workflows.saved import group_column, open_model, rows_to_read
 
 _MOST_THREADS = 4  # each holds a piece of the file in memory
 _MOST_NAMED = 7  # invalid rows that are remembered: one more than a message names
@@ -34,7 +32,7 @@ class _Scans(NamedTuple):
 
     prediction: Prediction
     id_columns: dict[str, list[str]]
-    groups: list[str] | None
+    groups: Sequence[str]  # empty without a group column
     claims: list[str] | None
 
 
@@ -54,27 +52,30 @@ class PredictionStream:
     failures: list[str] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[Piece]:
-        options = self.spec.output
-        if options.per_sample or self.expectation:
+        if self._is_by_sample:
             yield self._by_sample()
             return
         tally = self.model.tally()
         for scans in self._scans():
             tally.add(scans.prediction)
-            yield scans.prediction.columns(options.bands)
+            yield scans.prediction.columns(self.spec.output.bands)
         self.warnings += tally.warnings
 
     def _scans(self) -> Iterator[_Scans]:
-        source, hints = rows_to_read(self.spec.data, self.model)
+        options = self.spec.data
+        source, hints = rows_to_read(options, self.model)
         claimed = [self.expectation.wanted] if self.expectation else []
-        hints = replace(hints, as_text=[*hints.as_text, *claimed])
+        hints = replace(hints, as_text=[*hints.as_text, *claimed], tolerant=True)
         rows, invalid = 0, 0
         examples: dict[str, str] = {}
         for pair in read_pieces(source, hints, self.threads):
             side = pair.test or pair.train
             if not len(side.features):
                 continue
-            read = self.model.read(side, first_row=rows, id_name=self.spec.data.id)
+            group = group_column(side, options, self.model) if self._is_by_sample else None
+            read = self.model.read(
+                side, first_row=rows, id_name=options.id, group=group, tolerant=True
+            )
             prediction = self.model.judge_each(read)
             rows, invalid = rows + len(read), invalid + len(prediction.faults)
             for row in list(prediction.faults)[: _MOST_NAMED - len(examples)]:
@@ -82,7 +83,7 @@ class PredictionStream:
             yield _Scans(
                 prediction=prediction,
                 id_columns={name: list(texts) for name, texts in read.id_columns.items()},
-                groups=self._group_names(side.features),
+                groups=read.group_names,
                 claims=self.expectation.claims(side.features) if self.expectation else None,
             )
         if invalid == rows > 1:  # then the fault is the file's
@@ -93,14 +94,9 @@ class PredictionStream:
                 f"{listing(list(examples)[: _MOST_NAMED - 1])}. {next(iter(examples.values()))}"
             )
 
-    def _group_names(self, table: Table) -> list[str] | None:
-        if not (self.spec.output.per_sample or self.expectation):
-            return None
-        if given := self.spec.data.group:
-            column: int | None = select_columns(table.names, [given], "--group")[0]
-        else:
-            column = find_column(table.names, self.model.group_name)
-        return None if column is None else table.text(column).rows()
+    @property
+    def _is_by_sample(self) -> bool:
+        return self.spec.output.per_sample or self.expectation is not None
 
     def _by_sample(self) -> Piece:
         """Only the predictions are held until the end of the file, not the spectra."""
@@ -119,8 +115,8 @@ class PredictionStream:
         return columns
 
     def _samples(self, pieces: list[_Scans], scans: Prediction) -> tuple[Samples, list[str]]:
-        if pieces[0].groups is not None:
-            names = [name for piece in pieces for name in piece.groups or ()]
+        if pieces[0].groups:
+            names = [name for piece in pieces for name in piece.groups]
             # A row whose group is missing stands alone, under its own ID.
             keys = [row if name in MISSING else code_key(name) for row, name in enumerate(names)]
             numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
@@ -142,7 +138,7 @@ class PredictionStream:
                 "No column says which rows are one sample, so each stands alone; see --group."
             )
         samples = Samples.of(groups, len(scans))
-        return samples, sample_names(samples, scans.ids, id_columns)
+        return samples, names_from_ids(samples, scans.ids, id_columns.values())
 
 
 def _joined(model: Model, pieces: list[Prediction]) -> Prediction:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from nirclf.data.dataset import Dataset
+from nirclf.data.dataset import Challenge, Dataset
 from nirclf.model.model import Model
 from nirclf.options.specification import Specification
 from nirclf.validate.gates import Verdict, judge, judge_no_worse
@@ -54,6 +54,7 @@ class Evaluation:
     spec: Specification
     train: Dataset | None = None  # None for a saved model
     test: Dataset | None
+    challenge: Challenge | None = None
     runs: list[Run]
     best: Run | None = None  # on validation; the one to save
     scheme: str = ""  # the validation splits in words, if any were drawn
@@ -65,6 +66,11 @@ class Evaluation:
     search: SearchSummary | None = None
     rival: Run | None = None  # the model of --against
     is_about_curves: bool = False  # as `select-lambda` is, rather than about the models
+
+    @property
+    def foreign(self) -> Dataset | None:
+        """The rows of the challenge."""
+        return self.challenge.rows if self.challenge else None
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -23,9 +23,8 @@ from nirclf.validate.outcome import Outcome
 from nirclf.validate.scorecard import Scorecard, compare
 from nirclf.workflows.assembly import assemble, limit_notes
 from nirclf.workflows.calibration import Calibration, Pipeline
-from nirclf.workflows.one_class import evaluate_one_class
 from nirclf.workflows.records import Evaluation, Run, SearchSummary
-from nirclf.workflows.splitting import Stream, sampler
+from nirclf.workflows.splitting import outer_splits
 from nirclf.workflows.study import Study, study_to_fit
 from nirclf.workflows.testing import Trial, outcome_of
 from nirclf.workflows.tuning import Threshold, Tuning
@@ -48,8 +47,6 @@ def search(spec: Specification, runner: Runner) -> Evaluation:
     """Rank pipelines, average the best, and score that beside a tuned PLS."""
     study = study_to_fit(spec)
     check_test(study, spec)
-    if spec.data.is_one_class:  # its distance joins several pre-treatments already
-        return evaluate_one_class(study, Tuning(spec, study.train, runner))
     return search_study(study, spec, runner)
 
 
@@ -80,6 +77,7 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         spec=spec,
         train=train,
         test=study.test,
+        challenge=study.challenge,
         runs=[run],
         best=run,
         scheme=tuning.scheme.description,
@@ -181,8 +179,7 @@ def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
     """Score each training row by a whole search that never saw it."""
     options, train, outcomes = tuning.spec.validation, tuning.train, []
     order = []
-    rng = Stream.OUTER_FOLDS.generator(options.seed)
-    for fold in sampler(train, options.stratify).folds(folds, 1, rng):
+    for fold in outer_splits(train, options, folds):
         inner = replace(tuning, train=train.take(fold.train(len(train))))
         winner = _find_winner(inner)
         model = inner.model(winner.members, winner.threshold.value)

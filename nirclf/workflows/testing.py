@@ -9,7 +9,7 @@ from nirclf.data.dataset import Challenge, Dataset
 from nirclf.model.memory import recognise
 from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
-from nirclf.model.samples import judge_samples, sample_names
+from nirclf.model.samples import judge_samples, names_of_samples
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.samples import Samples
 from nirclf.validate.outcome import Outcome
@@ -83,7 +83,7 @@ class Trial:
 
     def _verdicts(self, rows: Dataset, scans: Prediction) -> Prediction:
         samples = Samples.of(rows.groups, len(rows))
-        names = sample_names(samples, scans.ids, rows.id_columns)
+        names = names_of_samples(rows, samples)
         return judge_samples(self.model, scans, samples, names)
 
 

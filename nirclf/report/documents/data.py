@@ -12,15 +12,19 @@ if TYPE_CHECKING:
 
 
 def data_document(
-    train: Dataset | None, test: Dataset | None, left_out: dict[str, str]
+    train: Dataset | None,
+    test: Dataset | None,
+    left_out: dict[str, str],
+    foreign: Dataset | None = None,
 ) -> Document:
     """The sizes of each side, and what the columns and labels are."""
-    either = train or test
+    either = train or test or foreign
     assert either is not None
     axis = either.columns.axis
     return {
         "train": _side(train),
         "test": _side(test),
+        "foreign": _side(foreign),
         "features": len(either.columns.names),
         "target": either.target.name,
         "positive": either.target.positive,

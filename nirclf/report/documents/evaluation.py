@@ -33,7 +33,7 @@ def evaluation_document(tables: EvaluationTables) -> Document:
     """What those commands print with --json."""
     record = tables.record
     document: Document = {
-        "data": data_document(record.train, record.test, record.left_out)
+        "data": data_document(record.train, record.test, record.left_out, record.foreign)
         | {"excluded": record.excluded},
         "runs": [_run(run, record) for run in tables.runs],
         "comparisons": [comparison._asdict() for comparison in record.comparisons],

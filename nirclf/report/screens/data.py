@@ -49,10 +49,15 @@ def target_text(target: Target) -> str:
 
 
 def data_blocks(
-    train: Dataset | None, test: Dataset | None, left_out: dict[str, str], notes: list[str]
+    train: Dataset | None,
+    test: Dataset | None,
+    left_out: dict[str, str],
+    notes: list[str],
+    foreign: Dataset | None = None,
 ) -> Iterator[Block]:
     """The section that opens every screen."""
-    sides = {name: side for name, side in (("Training:", train), ("Test:", test)) if side}
+    named = {"Training:": train, "Test:": test, "Foreign:": foreign}
+    sides = {name: side for name, side in named.items() if side}
     first = next(iter(sides.values()))
     yield Line("Data", "heading")
     yield Line(f"{columns_text(first.columns)}; {target_text(first.target)}.")

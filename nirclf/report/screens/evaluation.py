@@ -36,7 +36,7 @@ _LOSS_POINTS = 200  # twice as many as a terminal has room for
 def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block]:
     """The screen of `select-lambda`, `evaluate`, `search` or `score`."""
     record = tables.record
-    yield from data_blocks(record.train, record.test, record.left_out, record.notes)
+    yield from data_blocks(record.train, record.test, record.left_out, record.notes, record.foreign)
     if record.search and tables.leaderboard is not None:
         yield from leaderboard_blocks(record.search, tables.leaderboard, record.scheme, details)
     if len(record.runs) > 1 and not record.is_about_curves:

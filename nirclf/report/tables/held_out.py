@@ -9,7 +9,7 @@ import pandas as pd
 
 from nirclf.data.dataset import Dataset
 from nirclf.model.model import Model
-from nirclf.model.samples import sample_names
+from nirclf.model.samples import names_of_samples
 from nirclf.report.tables.trial import named_values, probability_columns
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.samples import Samples
@@ -88,5 +88,4 @@ class HeldOutTables:
 
     @cached_property
     def _group_names(self) -> list[str]:
-        ids = [self.train.row_name(row) for row in range(len(self.train))]
-        return sample_names(self._samples, ids, self.train.id_columns)
+        return names_of_samples(self.train, self._samples)
