@@ -3,6 +3,7 @@
 import numpy as np
 
 from nirclf.data.columns import find_column, select_columns
+from nirclf.errors import InputError
 from nirclf.read.cells import MISSING
 from nirclf.read.features import code_key
 from nirclf.read.labels import LabelColumn
@@ -23,6 +24,14 @@ def column_beside(side: LabelledTable, name: str, option: str) -> LabelColumn:
     return LabelColumn(table, select_columns(table.names, [name], option)[0])
 
 
+def group_names(side: LabelledTable, name: str | None) -> list[str]:
+    """Each row's text in the group column; nothing if there is no such column."""
+    if not name or not has_column(side, name):
+        return []
+    column = column_beside(side, name, "--group")
+    return column.table.text(column.column).rows()
+
+
 def _codes(table: Table, column: int) -> Indices:
     """A number for each different value; -1 where it is missing."""
     words = table.text(column)
@@ -33,11 +42,19 @@ def _codes(table: Table, column: int) -> Indices:
 
 def read_groups(side: LabelledTable, name: str) -> Indices:
     """A number for each value of the column that --group names."""
+    codes, faults = read_loose_groups(side, name)
+    if faults:
+        raise InputError(faults[min(faults)])
+    return codes
+
+
+def read_loose_groups(side: LabelledTable, name: str) -> tuple[Indices, dict[int, str]]:
+    """As `read_groups`, but a row without a group stands alone, and has a fault."""
     source = column_beside(side, name, "--group")
     codes = _codes(source.table, source.column)
-    if codes.min() < 0:
-        raise source.refuse(int(codes.argmin()), "the group is missing")
-    return codes
+    lone = np.flatnonzero(codes < 0)
+    codes[lone] = codes.max() + 1 + np.arange(len(lone))
+    return codes, {row: str(source.refuse(row, "the group is missing")) for row in lone.tolist()}
 
 
 def read_weights(side: LabelledTable, name: str) -> Floats:

@@ -37,16 +37,27 @@ def columns_text(columns: Columns) -> str:
 
 def target_text(target: Target) -> str:
     """What is predicted."""
-    cut = "" if target.cut is None else f", High above {target.cut:g}"
+    if isinstance(target.cut, tuple):
+        low, high = target.cut
+        cut = f", Low below {low:g}, OK from {low:g} to {high:g}, High above {high:g}"
+    else:
+        cut = "" if target.cut is None else f", High above {target.cut:g}"
     positive = f"; the positive class is {quote(target.positive)}" if target.positive else ""
+    if target.genuine is not None:
+        positive = f"; the one class is {quote(target.genuine)}"
     return f"{'label' if target.classes else 'target'} {quote(target.name)}{cut}{positive}"
 
 
 def data_blocks(
-    train: Dataset | None, test: Dataset | None, left_out: dict[str, str], notes: list[str]
+    train: Dataset | None,
+    test: Dataset | None,
+    left_out: dict[str, str],
+    notes: list[str],
+    foreign: Dataset | None = None,
 ) -> Iterator[Block]:
     """The section that opens every screen."""
-    sides = {name: side for name, side in (("Training:", train), ("Test:", test)) if side}
+    named = {"Training:": train, "Test:": test, "Foreign:": foreign}
+    sides = {name: side for name, side in named.items() if side}
     first = next(iter(sides.values()))
     yield Line("Data", "heading")
     yield Line(f"{columns_text(first.columns)}; {target_text(first.target)}.")
