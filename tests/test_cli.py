@@ -114,19 +114,23 @@ def test_the_studys_steps(cli):
             2,
             "--stability",
             "curve paths coefficients stability confusion roc precision-recall threshold "
-            "calibration",
+            "calibration distance spectra",
         ),
         (
             3,
             "--multiclass ovo --pretreat bin:2",
-            "curve paths coefficients confusion roc precision-recall calibration",
+            "curve paths coefficients confusion roc precision-recall calibration distance spectra",
         ),
         (
             0,
             "--family gaussian --penalty l2 --solver gd --pretreat pca:3",
-            "curve paths coefficients loss predicted",
+            "curve paths coefficients loss predicted residuals distance spectra",
         ),
-        (2, "--lambda 9", "coefficients confusion roc precision-recall threshold calibration"),
+        (
+            2,
+            "--lambda 9",
+            "coefficients confusion roc precision-recall threshold calibration distance spectra",
+        ),
     ],
 )
 def test_out_holds_the_result_the_model_and_the_pictures(cli, write, classes, options, pictures):
@@ -206,7 +210,7 @@ def test_the_report_in_a_browser(hostile, tmp_path):
         ).text
     )
     assert (seen["drawn"], seen["scripts"], seen["overflows"]) == (report.count("<img"), 0, False)
-    assert {"Verdict", "Data", "Warnings", "Method", "Figures", "To reproduce"} <= set(
+    assert {"Verdict", "Data", "Warnings", "Method", "Figures", "Evidence", "Audit record"} <= set(
         seen["sections"]
     )
 

@@ -31,7 +31,8 @@ CALLS = {
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_function_gives_its_commands_document_screen_and_files(cli, command):
+def test_a_function_gives_its_commands_document_screen_and_files(cli, command, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")  # the report is dated
     nirclf.evaluate(TRAIN, lambda_=0.05, test_fraction=0).model.save("model.json")
     arguments, options = CALLS[command]
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]

@@ -158,8 +158,8 @@ def _value_entries(record: Evaluation, model: Model, stamp: Stamp) -> Iterator[E
         return
     if record.test:
         yield Entry("Test values", "As read", _values_sha256(record.test))
-    if (trial := record.runs[0].trial) and trial.challenge:
-        yield Entry("Foreign values", "As read", _values_sha256(trial.challenge.rows))
+    if record.foreign:
+        yield Entry("Foreign values", "As read", _values_sha256(record.foreign))
 
 
 def _exclusion_entries(record: Evaluation, model: Model) -> Iterator[Entry]:

@@ -24,8 +24,10 @@ from nirclf.support.phrases import count
 from nirclf.workflows.records import Evaluation
 
 _OPEN_ROWS = 12  # a longer table is folded away
+_OPEN_COLUMNS = 8  # so is a wider one
 _PRINTED_ROWS = 60  # about a page; a longer table is for the screen and the CSV files
-_COLUMNS_ACROSS = 8  # as many as fit on A4
+_PAPER_WIDTH = 96  # characters of a table that fit across A4
+_CELL_PADDING = 2  # characters' worth
 _HEADINGS_NAMED = 4  # that stand for a table which has no title
 
 
@@ -60,7 +62,7 @@ def render_page(page: Page) -> str:
     }
     environment.tests |= {
         "sheet": lambda block: isinstance(block, Sheet),
-        "folded": lambda sheet: len(sheet.rows) > _OPEN_ROWS or len(sheet.header) > _COLUMNS_ACROSS,
+        "folded": lambda sheet: len(sheet.rows) > _OPEN_ROWS or len(sheet.header) > _OPEN_COLUMNS,
         "printed": lambda sheet: len(sheet.rows) <= _PRINTED_ROWS,
         "large": lambda picture: picture.size != USUAL_SIZE,
     }
@@ -134,10 +136,16 @@ def _summary(sheet: Sheet) -> str:
 
 def _page_wide_parts(sheet: Sheet) -> Iterator[Sheet]:
     """A table in parts that fit the paper, each of which repeats the first column."""
-    step = _COLUMNS_ACROSS - 1
-    for start in range(1, len(sheet.header), step):
-        header, *rows = (
-            [row[0], *row[start : start + step]] for row in (sheet.header, *sheet.rows)
-        )
-        text_columns = 1 + max(0, sheet.text_columns - start)
+    widths = [
+        max(map(len, column)) + _CELL_PADDING
+        for column in zip(sheet.header, *sheet.rows, strict=True)
+    ]
+    parts = [[0]]
+    for column, width in enumerate(widths[1:], 1):
+        if len(parts[-1]) > 1 and sum(widths[j] for j in parts[-1]) + width > _PAPER_WIDTH:
+            parts.append([0])
+        parts[-1].append(column)
+    for part in parts:
+        header, *rows = ([row[j] for j in part] for row in (sheet.header, *sheet.rows))
+        text_columns = sum(j < sheet.text_columns for j in part)
         yield replace(sheet, header=header, rows=rows, text_columns=text_columns)

@@ -62,7 +62,8 @@ class _Plots:
         span = (min(ends), max(ends))
         axes.plot(span, span, color=GREY, linewidth=1, zorder=1)
         axes.set(xlabel=f"Measured {name}", ylabel=f"Predicted {name}", xlim=span, ylim=span)
-        legend(axes, list(handles.values()), handles)
+        axes.set_box_aspect(1)
+        legend(axes, list(handles.values()), handles, beside=True)
         name_points(axes, self._worst("truth", "prediction"))
 
     def residuals(self, axes: Axes) -> None:
@@ -96,7 +97,7 @@ class _Plots:
             is_flagged = usual["status"].isin((UNKNOWN, OUT_OF_RANGE))
             usual, flagged = usual[~is_flagged], usual[is_flagged]
             if len(flagged):
-                style = {"marker": "^", "color": ORANGE, "zorder": 3}
+                style = {"marker": "^", "markersize": 6, "color": ORANGE, "zorder": 3}
                 handles["Unknown or out of range"] = draw(draw_points, flagged, **style)
         return {self.label: draw(draw_points, usual, color=BLUE)} | handles
 

@@ -31,7 +31,7 @@ PALETTE = CLEAR_COLORS + _FURTHER_COLORS
 USUAL_SIZE = (6.6, 4.2)  # inches
 _LEGEND_BELOW = 8  # entries; more would squash the plot, so they go beside it
 _LEGEND_ROWS = 22  # as many as fit beside a plot
-_LEGEND_WIDTH = 76  # characters that fit under a plot
+_LEGEND_WIDTH = 84  # characters that fit under a plot
 _LEGEND_KEY = 7  # characters' worth of room that an entry's key takes
 MANY_POINTS = 2000  # beyond this, points of the usual size would hide each other
 _STYLE: Any = {
@@ -84,10 +84,10 @@ def short(text: str, most: int = 28) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
-def legend(axes: Axes, handles: Sequence[Any], labels: Iterable[str]) -> None:
+def legend(axes: Axes, handles: Sequence[Any], labels: Iterable[str], beside: bool = False) -> None:
     """Given outright, since matplotlib would skip a label that starts with an underscore."""
     texts = [short(label) for label in labels]
-    if len(texts) <= _LEGEND_BELOW:
+    if len(texts) <= _LEGEND_BELOW and not beside:
         across = _LEGEND_WIDTH // (max(map(len, texts)) + _LEGEND_KEY)
         axes.figure.legend(handles, texts, loc="outside lower center", ncols=min(4, across))
         return

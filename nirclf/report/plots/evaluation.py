@@ -51,9 +51,8 @@ def _fit_pictures(tables: RunTables) -> Iterator[Picture]:
 
 def _spectra_pictures(record: Evaluation) -> Iterator[Picture]:
     """Of the training rows; for a saved model, of those that were scored."""
-    trial = record.runs[0].trial
     if rows := record.train or record.test:
         if rows.has_channels:
             yield spectra_picture(rows, "Training" if record.train else "Scored")
-    elif trial and trial.challenge and trial.challenge.rows.has_channels:
-        yield foreign_spectra_picture(trial.challenge)
+    elif record.challenge and record.challenge.rows.has_channels:
+        yield foreign_spectra_picture(record.challenge)

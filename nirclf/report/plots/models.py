@@ -6,6 +6,7 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
 
 from nirclf.data.dataset import Dataset
 from nirclf.model.member import Member
@@ -20,6 +21,7 @@ from nirclf.support.arrays import Floats, Indices
 _MOST_BARS = 25  # whose names can still be read
 _FEWEST_ALONG_AN_AXIS = 8  # channels; fewer are clearer as bars
 _MANY_LINES = 100  # beyond this, thick lines would merge
+_MAP_POINTS = 200  # of type size, shared among the rows of a map
 _BOUNDARY_POINTS = 300  # along each side: about one for every two pixels
 
 
@@ -72,6 +74,9 @@ def bars(
 
 def _coefficients(tables: MemberTables, model: Model, rows: Dataset | None, axes: Axes) -> None:
     per_sd, places = tables.across("per_sd"), channel_places(tables.member)
+    if len(per_sd) > len(canvas.CLEAR_COLORS):
+        _coefficient_map(tables, model, axes)
+        return
     if places is None:
         bars(axes, tables.member.preparation.names, per_sd, tables.outputs, "Coefficient per sd")
         return
@@ -86,6 +91,25 @@ def _coefficients(tables: MemberTables, model: Model, rows: Dataset | None, axes
     handles.append(_mean_spectrum(model, rows, axes.twinx()))
     names = [output or "Coefficient" for output in tables.outputs]
     legend(axes, handles, [*names, "Mean spectrum"])
+
+
+def _coefficient_map(tables: MemberTables, model: Model, axes: Axes) -> None:
+    """A row of colours for each of many classes, whose lines or bars would hide each other."""
+    per_sd, places = tables.across("per_sd"), channel_places(tables.member)
+    if places is None:
+        shown = np.argsort(-np.abs(per_sd).max(axis=0), kind="stable")[:_MOST_BARS]
+        at, names = np.arange(len(shown), dtype=float), tables.member.preparation.names
+        axes.set_xticks(at, [short(names[j], 16) for j in shown], rotation=90, fontsize=8)
+        axes.set_xlabel("Columns, by their largest coefficient")
+    else:
+        shown, at = places
+        axes.set_xlabel(canvas.channel_axis(model.columns)[1])
+    rows = np.arange(len(per_sd))
+    mesh = axes.pcolormesh(at, rows, per_sd[:, shown], cmap="RdBu_r", norm=CenteredNorm())
+    size = min(9, _MAP_POINTS / len(rows))
+    axes.set_yticks(rows, [short(output, 20) for output in tables.outputs], fontsize=size)
+    axes.invert_yaxis()
+    axes.figure.colorbar(mesh, ax=axes, label="Coefficient per sd")
 
 
 def _mean_spectrum(model: Model, rows: Dataset | None, axes: Axes) -> object:

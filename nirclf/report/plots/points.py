@@ -19,6 +19,7 @@ _LONGEST_NAME = 20  # characters
 # A name is tried at these distances from its point, in points, and in these directions.
 _REACHES = (7, 18, 32, 48, 68, 92)
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_DOTS_A_LINE = 200  # so that several fall within any name that lies on it
 _CLEARANCE = 4  # pixels around a name
 
 
@@ -59,8 +60,7 @@ def name_points(axes: Axes, points: Sequence[Named]) -> None:
     figure.get_layout_engine().execute(figure)
     figure.set_layout_engine("none")  # the room that is measured now must stay as it is
     axes.apply_aspect()
-    drawn = [np.asarray(line.get_xydata()) for line in axes.lines if line.get_marker() != "None"]
-    dots = axes.transData.transform(np.vstack(drawn))
+    dots = np.vstack([_pixels(line) for line in axes.lines])
     spots = axes.transData.transform([(point.x, point.y) for point in points])
     taken = [Bbox([spot, spot]).padded(1) for spot in spots]
     for point, spot in zip(points, spots, strict=True):
@@ -79,6 +79,14 @@ def name_points(axes: Axes, points: Sequence[Named]) -> None:
         label.xyann = tuple(box.p0 - spot)
         _draw_leader(axes, spot, box)
         taken.append(box)
+
+
+def _pixels(line: Line2D) -> Floats:
+    """What a name should not cover: some points, or dots along a straight line."""
+    pixels = line.get_transform().transform(line.get_xydata())
+    if line.get_marker() == "None":
+        return np.linspace(pixels[0], pixels[-1], _DOTS_A_LINE)
+    return pixels
 
 
 def _label(axes: Axes, point: Named) -> Annotation:

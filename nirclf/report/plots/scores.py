@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from nirclf.model.model import Model
 from nirclf.report.plots.canvas import BLUE, GREY, USUAL_SIZE, Picture, legend, short
@@ -15,6 +17,7 @@ from nirclf.report.text import figure
 _UNIT = (-0.02, 1.02)  # from 0 to 1, with room for a line along either edge
 _FEW_CLASSES = 8  # with more, a confusion matrix is clearer without its zeros
 _LABEL_ROOM = 36  # characters that fit side by side under a confusion matrix
+_WORST_NAMED = 5  # of many classes' curves; more colours could not be followed
 _LARGE_MATRIX = (8.0, 7.6)  # inches
 _MATRIX_POINTS = 200  # of type size, shared among the classes along a side
 _MOST_NUMBERED = 50  # classes; with more, a cell is too small for its count
@@ -61,19 +64,40 @@ def _confusion(tables: ScoreTables, axes: Axes) -> None:
     axes.set(xlabel="Predicted class", ylabel="True class")
 
 
+def _class_curves(
+    axes: Axes, curves: dict[str, pd.DataFrame], x: str, y: str, **style: Any
+) -> list[tuple[str, Line2D]]:
+    """A curve for each class, with its label. Of many, only those of least AUC are named."""
+
+    def draw(label: str, **more: Any) -> Line2D:
+        return axes.plot(curves[label][x], curves[label][y], **style, **more)[0]
+
+    if len(curves) < _FEW_CLASSES:
+        return [(label, draw(label)) for label in curves]
+    areas = {
+        label: abs((one["fpr"].diff() * one["tpr"].rolling(2).mean()).sum())
+        for label, one in curves.items()
+    }
+    by_area = sorted(areas, key=areas.__getitem__)
+    others = [draw(label, color=GREY, alpha=0.3, linewidth=0.8) for label in by_area[_WORST_NAMED:]]
+    named = [(label, draw(label)) for label in by_area[:_WORST_NAMED]]
+    return [*named, (f"{len(others)} of higher AUC", others[0])]
+
+
 def _roc(curves: dict[str, pd.DataFrame], axes: Axes) -> None:
-    lines = [axes.plot(curve["fpr"], curve["tpr"])[0] for curve in curves.values()]
-    lines += axes.plot((0, 1), (0, 1), color=GREY, linestyle=":")
+    labels, lines = zip(*_class_curves(axes, curves, "fpr", "tpr"), strict=True)
+    (chance,) = axes.plot((0, 1), (0, 1), color=GREY, linestyle=":")
     axes.set(
         xlabel="False positive rate", ylabel="True positive rate (recall)", xlim=_UNIT, ylim=_UNIT
     )
-    legend(axes, lines, [*curves, "Chance"])
+    legend(axes, [*lines, chance], [*labels, "Chance"])
 
 
 def _precision_recall(curves: dict[str, pd.DataFrame], axes: Axes) -> None:
-    lines = [axes.step(one["recall"], one["precision"], where="pre")[0] for one in curves.values()]
+    drawn = _class_curves(axes, curves, "recall", "precision", drawstyle="steps-pre")
+    labels, lines = zip(*drawn, strict=True)
     axes.set(xlabel="Recall", ylabel="Precision", xlim=_UNIT, ylim=_UNIT)
-    legend(axes, lines, curves)
+    legend(axes, lines, labels)
 
 
 def _threshold(curve: pd.DataFrame, threshold: float, axes: Axes) -> None:

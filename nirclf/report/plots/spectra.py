@@ -21,7 +21,7 @@ def spectra_picture(rows: Dataset, side: str) -> Picture:
     """The spectra by class, or coloured by their amount. `side` says which rows they are."""
     if rows.target.classes:
         return _class_picture(rows, class_members(rows.y, rows.target), f"{side} spectra by class")
-    caption = f"As read, before any pre-treatment: at most {_SPECTRA_BY_LEVEL}, from every level."
+    caption = f"Up to {_SPECTRA_BY_LEVEL} untreated spectra, from the lowest level to the highest."
     return Picture("spectra", f"{side} spectra by level", partial(_by_level, rows), caption)
 
 
@@ -35,8 +35,8 @@ def foreign_spectra_picture(challenge: Challenge) -> Picture:
 def _class_picture(rows: Dataset, members: dict[str, Flags], title: str) -> Picture:
     # Among many classes, single spectra would bury the means.
     has_singles = len(members) <= len(CLEAR_COLORS)
-    singles = f", over at most {_SPECTRA_A_CLASS} of its spectra" if has_singles else ""
-    caption = f"As read, before any pre-treatment: the mean of each{singles}."
+    singles = f", with up to {_SPECTRA_A_CLASS} spectra behind it" if has_singles else ""
+    caption = f"Each line is an untreated mean{singles}."
     return Picture("spectra", title, partial(_by_class, rows, members, has_singles), caption)
 
 
