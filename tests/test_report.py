@@ -118,7 +118,7 @@ def test_one_class_has_a_distance_chart_and_a_true_method():
     assert "lot 49x" in [text.get_text() for text in axes.texts]
     text = text_of(result.to_html())
     assert "conformal quantiles over 60 training samples" in text
-    assert not any(word in text for word in ("lambda", "Clopper", "candidates hold"))
+    assert not any(word in text for word in ("lambda", "Clopper", "candidates"))
 
     only_foreign = nirclf.score(result.model, test[50:])
     assert [one.name for one in only_foreign._pictures()] == ["distance", "spectra"]

@@ -21,10 +21,10 @@ def method(record: Evaluation) -> Iterator[str]:
         yield from _training_sentences(record)
     if not record.is_about_curves:
         yield from _limit_sentences(run)
-    if run.scorecard:
+    if run.scorecard and record.train:
         yield "The test rows steered no choice."
-        if run.scorecard.outcome.has_answers:
-            yield _interval_sentence(run.scorecard.outcome, run.model)
+    if run.scorecard and run.scorecard.outcome.has_answers:
+        yield _interval_sentence(run.scorecard.outcome, run.model)
 
 
 def _model_sentences(record: Evaluation) -> Iterator[str]:
@@ -81,20 +81,18 @@ def _limit_sentences(run: Run) -> Iterator[str]:
         )
     if promises := list(_promises(model, limits)):
         level = min(model.confidence, limits.held_out.supported)
-        remark = ", the most that so few samples support" if level < model.confidence else ""
-        yield (
-            f"Each of these should hold for {level * 100:.3g}% of new samples like the training "
-            f"ones{remark}: {'; '.join(promises)}."
-        )
+        shares = ", and ".join(f"{level * 100:.4g}% should {promise}" for promise in promises)
+        remark = " So few samples support no more." if level < model.confidence else ""
+        yield f"Of new samples like the training ones, {shares}.{remark}"
 
 
 def _promises(model: Model, limits: HeldOutLimits) -> Iterator[str]:
     if limits.novelty:
-        yield "the sample is accepted"
+        yield "be accepted"
     if not model.classes:
-        yield "its prediction interval holds the measured value"
+        yield "have their measured value within the prediction interval"
     elif len(model.classes) > 1:
-        yield "its candidates hold the true class"
+        yield "have their true class among the candidates"
 
 
 def _interval_sentence(outcome: Outcome, model: Model) -> str:

@@ -48,14 +48,14 @@ def distance_pictures(tables: RunTables) -> Iterator[Picture]:
 def _held_out(tables: RunTables) -> Iterator[_Stretch]:
     """The training rows that set the limit."""
     model, held_out, train = tables.run.model, tables.run.held_out, tables.train
-    if not isinstance(model.limits, HeldOutLimits) or held_out is None or train is None:
+    if not isinstance(model.limits, HeldOutLimits) or train is None:
         return
     records = model.limits.held_out
     single_scans = np.ones(len(records.novelty), np.int64)
     decided = model.decide(records.responses)
     answers = Answers(records.responses, decided, records.novelty, single_scans)
     distances = model.limits.assess(answers, model.confidence).distance
-    if len(distances) != len(held_out.rows):  # only some set it, and the model does not say which
+    if held_out is None or len(distances) != len(held_out.rows):  # the model names no rows
         yield _Stretch("Training, unordered", distances, None, GREY)
         return
     order = np.argsort(held_out.rows, kind="stable")

@@ -96,7 +96,7 @@ def _coefficients(tables: MemberTables, model: Model, rows: Dataset | None, axes
 def _coefficient_map(tables: MemberTables, model: Model, axes: Axes) -> None:
     """A row of colours for each of many classes, whose lines or bars would hide each other."""
     per_sd, places = tables.across("per_sd"), channel_places(tables.member)
-    if places is None:
+    if places is None or len(places[0]) < 2:
         shown = np.argsort(-np.abs(per_sd).max(axis=0), kind="stable")[:_MOST_BARS]
         at, names = np.arange(len(shown), dtype=float), tables.member.preparation.names
         axes.set_xticks(at, [short(names[j], 16) for j in shown], rotation=90, fontsize=8)
@@ -104,8 +104,13 @@ def _coefficient_map(tables: MemberTables, model: Model, axes: Axes) -> None:
     else:
         shown, at = places
         axes.set_xlabel(canvas.channel_axis(model.columns)[1])
+    # An empty cell parts each channel from the next, so that none stretches over a gap in the axis.
+    half_step = np.median(np.diff(at)) / 2
+    edges = np.column_stack([at - half_step, at + half_step]).ravel()
+    cells = np.insert(per_sd[:, shown], np.arange(1, len(shown)), np.nan, axis=1)
     rows = np.arange(len(per_sd))
-    mesh = axes.pcolormesh(at, rows, per_sd[:, shown], cmap="RdBu_r", norm=CenteredNorm())
+    row_edges = np.arange(len(per_sd) + 1) - 0.5
+    mesh = axes.pcolormesh(edges, row_edges, cells, cmap="RdBu_r", norm=CenteredNorm())
     size = min(9, _MAP_POINTS / len(rows))
     axes.set_yticks(rows, [short(output, 20) for output in tables.outputs], fontsize=size)
     axes.invert_yaxis()

@@ -17,8 +17,9 @@ _MOST_DRAWN = 5000  # of one kind; more would fill the same pixels
 _EXTREMES = 250  # at each end of an axis, which thinning always keeps
 _LONGEST_NAME = 20  # characters
 # A name is tried at these distances from its point, in points, and in these directions.
-_REACHES = (7, 18, 32, 48, 68, 92)
-_DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+# None is level with the point, since the line to it would then read as a minus sign.
+_REACHES = (6, 16, 28, 42, 58, 76, 96)
+_DIRECTIONS = ((0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 _DOTS_A_LINE = 200  # so that several fall within any name that lies on it
 _CLEARANCE = 4  # pixels around a name
 
@@ -34,7 +35,7 @@ class Named(NamedTuple):
 def draw_points(axes: Axes, x: Floats, y: Floats, marker: str = "o", **style: Any) -> Line2D:
     """Points of one kind."""
     shown = thinned(x, y)
-    usual = {"markersize": 2.5 if len(x) > MANY_POINTS else 4.5, "alpha": 0.75}
+    usual: dict[str, Any] = {"markersize": 2.5 if len(x) > MANY_POINTS else 4.5, "alpha": 0.75}
     return axes.plot(x[shown], y[shown], marker, markeredgewidth=0, **(usual | style))[0]
 
 
@@ -65,7 +66,7 @@ def name_points(axes: Axes, points: Sequence[Named]) -> None:
     taken = [Bbox([spot, spot]).padded(1) for spot in spots]
     for point, spot in zip(points, spots, strict=True):
         label = _label(axes, point)
-        size = label.get_window_extent().size
+        size = np.array(label.get_window_extent().size)
         boxes = [
             box
             for box in _places(spot, size, figure.dpi)
