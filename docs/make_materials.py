@@ -36,7 +36,7 @@ if __name__ == "__main__":
     files = {
         "library": scans(dict.fromkeys(known, 35), "L", seed=1),
         "validation": scans(dict.fromkeys(known, 15) | {"sucrose": 5, "talc": 5}, "V", seed=2),
-        "delivery": scans(dict.fromkeys(known, 2), "D", seed=3),
+        "delivery": scans(dict.fromkeys(known, 2), "D", seed=4),
     }
     for name, table in files.items():
         table.to_csv(f"{name}.csv", index=False)

@@ -36,3 +36,18 @@ def spectra(rows=60, channels=40, classes=2, seed=0):
     names = ["Low", "High"] if classes == 2 else list("ABCDEF"[:classes])
     label = pd.qcut(amount, classes, labels=names).astype(str) if classes else amount
     return table.round(5).assign(label=label)
+
+
+def materials(names, lots, scans=1, seed=0):
+    """Lots of materials A to D, each with a band of its own. A lot's scans differ only a little."""
+    rng, axis, tables = np.random.default_rng(seed), np.linspace(0, 1, 24), []
+    for name in names:
+        centres = np.array([0.2 * (1 + "ABCD".index(name)), 0.1, 0.9])
+        x = rng.normal(1, 0.05, (lots, 3)) @ np.exp(-(((axis - centres[:, None]) / 0.15) ** 2))
+        x = (x + rng.normal(0, 0.004, x.shape)).repeat(scans, axis=0)
+        table = pd.DataFrame(x + rng.normal(0, 0.001, x.shape)).round(5)
+        table.columns = [str(1100 + 2 * j) for j in range(len(axis))]
+        table.insert(0, "lot", [f"lot-{name}{k}" for k in range(lots) for _ in range(scans)])
+        table.insert(1, "label", name)
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)

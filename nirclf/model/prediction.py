@@ -68,13 +68,13 @@ class Prediction:
     @cached_property
     def status(self) -> NDArray[Any]:
         """Each row's status: the gravest that applies."""
-        distance, is_out_of_range, candidates, _ = self.assessment
+        distance = self.assessment.distance
         applies = {
             INVALID: self.is_invalid,
             UNKNOWN: distance > 1,
-            OUT_OF_RANGE: is_out_of_range,
+            OUT_OF_RANGE: self.assessment.is_out_of_range,
             UNCHECKED: np.isnan(distance),
-            UNSURE: np.zeros(len(self), bool) if candidates is None else candidates.sum(axis=0) > 1,
+            UNSURE: self.assessment.is_unsure,
         }
         return np.select(list(applies.values()), list(applies), OK)
 
@@ -85,7 +85,7 @@ class Prediction:
 
     def covers(self, truth: Floats) -> Flags | None:
         """Whether each row's candidates or interval hold the truth; None if it has neither."""
-        _, _, candidates, half_widths = self.assessment
+        candidates, half_widths = self.assessment.candidates, self.assessment.half_widths
         if candidates is not None:
             return candidates[truth.astype(np.int64), np.arange(len(self))]
         return None if half_widths is None else np.abs(self.values - truth) <= half_widths

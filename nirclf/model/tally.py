@@ -39,7 +39,7 @@ class Tally:
     @property
     def warnings(self) -> list[str]:
         """Of all the pieces so far."""
-        warnings = list(self._about_cells)
+        warnings = [*self._about_cells, *blindness_warnings(self._limits)]
         if self.exceeds_chance:
             expected, _ = self._limits.false_alarms(self._confidence)
             warnings.append(
@@ -48,6 +48,17 @@ class Tally:
                 "predictions, and look for a foreign material or a change of instrument."
             )
         return warnings
+
+
+def blindness_warnings(limits: Limits) -> list[str]:
+    """A warning if no prediction of an amount can be `ok`."""
+    if not (isinstance(limits, HeldOutLimits) and limits.is_blind):
+        return []
+    return [
+        "On held-out samples this model is hardly better than the training mean, so it cannot "
+        "tell whether an amount is within its range: no prediction is better than unsure. Check "
+        "the worst residuals, widen the calibration, or try search."
+    ]
 
 
 def confidence_notes(limits: Limits, confidence: float, is_asked: bool) -> list[str]:

@@ -22,6 +22,10 @@ from nirclf.workflows.splitting import Scheme, Stream, sampler
 from nirclf.workflows.tuning import Tuning
 
 _FOLDS = 10  # each fold's model then has nearly the final one's rows, and so nearly its errors
+# Among few samples, the loss of a tenth often takes a row's only near neighbour. The limits would
+# then be too wide, and would hang on the seed. More folds cost little there.
+_FEW_SAMPLES = 100
+_FOLDS_OF_FEW = 20
 _MOST_RECORDS = 2000  # rows; they fix a 99% limit well enough, and bound the saved model
 
 
@@ -60,7 +64,8 @@ class Calibration:
         if len(draw.sizes) < 2:
             return Scheme([], "")
         # Not the folds that chose the model, on which it looks a little better than it is.
-        folds = min(_FOLDS, len(draw.sizes))
+        samples = len(draw.sizes)
+        folds = min(_FOLDS_OF_FEW if samples <= _FEW_SAMPLES else _FOLDS, samples)
         splits = draw.folds(folds, 1, Stream.CALIBRATION.generator(options.seed))
         needed = 1 + np.searchsorted(
             np.cumsum([len(one.held_out) for one in splits]), _MOST_RECORDS
@@ -86,9 +91,9 @@ class Calibration:
 
     def limits(self, held_out: HeldOutRows | None) -> Limits:
         """The limits that these answers support."""
-        train, recorded = self.tuning.train, self._recorded
-        if held_out is None or not recorded.any():
+        if held_out is None or not self._recorded.any():
             return FixedLimits()
+        train, recorded = self.tuning.train, self._recorded
         rows = held_out.rows[recorded]
         novelty, scores = self._novelty or (None, np.full(len(rows), np.nan))
         samples = Samples.of(rows if train.groups is None else train.groups[rows], len(rows))

@@ -13,6 +13,7 @@ from nirclf.learners.glm.path import KKT_TOLERANCE
 from nirclf.learners.grid import Grid
 from nirclf.learners.links import ONE_AGAINST_ONE, ONE_AGAINST_REST
 from nirclf.model.member import Member
+from nirclf.model.tally import blindness_warnings
 from nirclf.options.fitting import ModelOptions
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, Shared, one_blas_thread
@@ -23,7 +24,7 @@ from nirclf.support.values import GridRange, Rule
 from nirclf.validate.folds import PreparedFit, prepare_fit
 from nirclf.validate.scorecard import compare
 from nirclf.workflows.assembly import assemble, limit_notes
-from nirclf.workflows.calibration import Calibration, Pipeline
+from nirclf.workflows.calibration import Calibration, HeldOutRows, Pipeline
 from nirclf.workflows.one_class import evaluate_one_class
 from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.study import Study, study_to_fit
@@ -39,7 +40,7 @@ def select_lambda(spec: Specification, runner: Runner) -> Evaluation:
     if UNPENALISED.name in spec.model.penalty:
         raise InputError("--penalty none has no lambda to select; use evaluate.")
     study = replace(study_to_fit(spec, reads_test_labels=False), challenge=None)
-    return replace(evaluate_study(study, Tuning(spec, study.train, runner)), is_about_curves=True)
+    return evaluate_study(study, Tuning(spec, study.train, runner), is_about_curves=True)
 
 
 def evaluate(spec: Specification, runner: Runner) -> Evaluation:
@@ -50,7 +51,7 @@ def evaluate(spec: Specification, runner: Runner) -> Evaluation:
     return work(study, Tuning(spec, study.train, runner))
 
 
-def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
+def evaluate_study(study: Study, tuning: Tuning, is_about_curves: bool = False) -> Evaluation:
     """The work of `evaluate`, on rows that are already in memory."""
     spec = tuning.spec
     penalties = (UNPENALISED.name,) if spec.model.lambda_ == 0 else spec.model.penalties
@@ -64,9 +65,12 @@ def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
             fitted = _fit(tuning, shared, fit)
             threshold = _threshold(tuning, shared, fit, fitted.member)
             pipeline = Pipeline(shared, fit.spec, fitted.member.tuning)
-            runs.append(_finish(study, calibration, pipeline, fitted, threshold.value))
-            notes += [*fitted.notes, *filter(None, [threshold.note]), *limit_notes(runs[-1].model)]
-            warnings += fitted.warnings
+            held_out = None if is_about_curves else calibration.held_out([pipeline])
+            runs.append(_finish(study, calibration, held_out, fitted, threshold.value))
+            notes += [*fitted.notes, *filter(None, [threshold.note])]
+            if not is_about_curves:
+                notes += limit_notes(runs[-1].model)
+            warnings += fitted.warnings + blindness_warnings(runs[-1].model.limits)
         best = _best(tuning, shared, runs)
     is_validated = any(run.selection for run in runs) or isinstance(spec.validation.threshold, Rule)
     return Evaluation(
@@ -86,8 +90,9 @@ def evaluate_study(study: Study, tuning: Tuning) -> Evaluation:
         ],
         left_out=study.left_out,
         excluded=study.excluded,
+        is_about_curves=is_about_curves,
         notes=list(dict.fromkeys(notes)),
-        warnings=warnings,
+        warnings=list(dict.fromkeys(warnings)),
     )
 
 
@@ -122,9 +127,12 @@ def _threshold(tuning: Tuning, shared: Shared, fit: PreparedFit, member: Member)
 
 
 def _finish(
-    study: Study, calibration: Calibration, pipeline: Pipeline, fitted: _Fitted, threshold: float
+    study: Study,
+    calibration: Calibration,
+    held_out: HeldOutRows | None,
+    fitted: _Fitted,
+    threshold: float,
 ) -> Run:
-    held_out = calibration.held_out([pipeline])
     bare = calibration.tuning.model([fitted.member], threshold)
     model = assemble(study, calibration, bare, held_out)
     return Run(

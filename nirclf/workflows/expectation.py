@@ -101,9 +101,9 @@ class Expectation:
             return []
         decided = model.decide(held_out.responses)
         answers = Answers(held_out.responses, decided, held_out.novelty, held_out.scans)
-        distance, _, candidates, _ = limits.assess_with(held_out, answers, model.confidence)
-        assert candidates is not None
-        is_doubted = (candidates.sum(axis=0) > 1) | (decided != held_out.truth)
+        assessment = limits.assess_with(held_out, answers, model.confidence)
+        distance = assessment.distance
+        is_doubted = assessment.is_unsure | (decided != held_out.truth)
         # The limit was set on these same samples, so its own share of refusals is the least.
         refused = max(
             1 - min(model.confidence, held_out.supported), np.mean(distance[is_claimed] > 1)

@@ -10,6 +10,7 @@ from nirclf.learners.links import IDENTITY, INDICATOR
 from nirclf.learners.pls import PLS
 from nirclf.model.member import Member
 from nirclf.model.model import Model
+from nirclf.model.tally import blindness_warnings
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.select.choose import Selection, select_model
@@ -85,7 +86,7 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         left_out=study.left_out,
         excluded=study.excluded,
         notes=study.notes + _notes(tuning, winner) + limit_notes(model),
-        warnings=warnings,
+        warnings=warnings + blindness_warnings(model.limits),
         search=SearchSummary(
             ranked=ranking.candidates,
             command=_shared_command(tuning),

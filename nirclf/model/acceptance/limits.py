@@ -14,6 +14,9 @@ from nirclf.support.arrays import TINY, Flags, Floats, Indices
 from nirclf.support.packing import pack, unpack
 
 _OUTSIDE_TWO_LIMITS = 0.02  # T2 and Q each leave out a hundredth of ordinary rows
+# A model that explains less than this answers near the mean whatever it is shown. Its predictions
+# then stay within the calibration's range even when the amounts do not.
+_LEAST_R2 = 0.1
 _LARGEST_LOG_DISTANCE = 200.0  # keeps the distance of a wild row finite
 
 
@@ -22,6 +25,7 @@ class Assessment(NamedTuple):
 
     distance: Floats  # with 1 as the limit of acceptance; NaN if it cannot be measured
     is_out_of_range: Flags
+    is_unsure: Flags
     candidates: Flags | None = None  # (classes, rows)
     half_widths: Floats | None = None  # of an amount's prediction interval
 
@@ -67,7 +71,8 @@ class FixedLimits(Limits):
 
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """Only a distance, whatever the confidence."""
-        return Assessment(_distance(answers.novelty), np.zeros(len(answers.novelty), bool))
+        none = np.zeros(len(answers.novelty), bool)
+        return Assessment(_distance(answers.novelty), is_out_of_range=none, is_unsure=none)
 
     def false_alarms(self, confidence: float) -> tuple[float, float]:
         """Limits from few rows may flag twice as many as they should."""
@@ -95,6 +100,14 @@ class HeldOutLimits(Limits):
         """The same by sample, if the training samples were scanned several times."""
         return self.held_out.by_sample()
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether it predicts an amount hardly better than the training mean would."""
+        if self.amounts is None:
+            return False
+        truth, predicted = self.held_out.truth, self.held_out.responses[0]
+        return bool(np.mean((predicted - truth) ** 2) > (1 - _LEAST_R2) * truth.var())
+
     def novelty_of(self, rows: Dataset) -> Floats:
         """The novelty score."""
         if self.novelty is None or not rows.absent.isdisjoint(self.novelty.views.columns.tolist()):
@@ -120,13 +133,18 @@ class HeldOutLimits(Limits):
         if self.amounts is None:
             candidates = answers.responses >= held_out.least_probabilities(confidence)[:, None]
             candidates[answers.decided.astype(np.int64), np.arange(rows)] = True
-            return Assessment(distance, np.zeros(rows, bool), candidates)
+            return Assessment(
+                distance, np.zeros(rows, bool), candidates.sum(axis=0) > 1, candidates
+            )
         half_width, (lowest, highest) = held_out.half_width(confidence), self.amounts
         # Noise alone carries a sample at either end past it, as the held-out ones show.
         lowest = np.clip(held_out.responses.min(), lowest - half_width, lowest)
         highest = np.clip(held_out.responses.max(), highest, highest + half_width)
         is_out_of_range = (answers.decided < lowest) | (answers.decided > highest)
-        return Assessment(distance, is_out_of_range, half_widths=np.full(rows, half_width))
+        is_unsure = np.full(rows, self.is_blind)
+        return Assessment(
+            distance, is_out_of_range, is_unsure, half_widths=np.full(rows, half_width)
+        )
 
     def false_alarms(self, confidence: float) -> tuple[float, float]:
         """By the distance, and for an amount by the two ends of its range."""

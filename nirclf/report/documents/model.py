@@ -56,9 +56,10 @@ def model_document(
                 for one in tables.members
             ],
             "nonzero": len(model.needs),
-            "kkt": np.fmax.reduce([member.kkt for member in model.members]),
+            "kkt": np.fmax.reduce([member.kkt for member in model.members], initial=np.nan),
         }
-    return document | {"threshold": model.threshold if len(model.classes) == 2 else None}
+    threshold = model.threshold if len(model.classes) == 2 else None
+    return document | {"threshold": threshold, "confidence": model.confidence}
 
 
 def explanation_document(tables: ModelTables, row: ExplainedRow | None) -> Document:
@@ -88,6 +89,8 @@ def _row(tables: ModelTables, row: ExplainedRow) -> Document:
     model, prediction = tables.model, row.prediction
     sums = list(map(_row_in_member, tables.members, row.values, row.scores))
     probabilities = dict(zip(model.classes, prediction.probabilities[:, 0], strict=True))
+    if not model.members:  # a one-class model has only a distance
+        probabilities = {}
     answer = prediction.labels[0].item()
     return {
         "id": prediction.ids[0],
@@ -95,6 +98,7 @@ def _row(tables: ModelTables, row: ExplainedRow) -> Document:
         "probability": probabilities.get(model.target.positive or answer),
         "probabilities": probabilities,
         "prediction": answer,
+        **{name: cells[0] for name, cells in prediction.trust_columns().items()},
     }
 
 

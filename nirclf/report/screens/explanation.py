@@ -14,6 +14,7 @@ from nirclf.report.screens.model import (
     member_text,
 )
 from nirclf.report.tables.model import INTERCEPT, MemberTables, ModelTables
+from nirclf.report.text import figure
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote
 from nirclf.workflows.explain import ExplainedRow
@@ -50,6 +51,8 @@ def _of(output: str) -> str:
 
 def _rule_text(tables: ModelTables) -> str:
     model = tables.model
+    if not model.members:
+        return "One-class: a row is accepted if its distance from the training rows is at most 1."
     if not model.classes:
         what = "score" if model.only_member else "weighted mean of the scores"
         return f"The prediction is the {what}."
@@ -99,9 +102,13 @@ def _term_blocks(
 def _answer_lines(prediction: Prediction) -> Iterator[Line]:
     answer = prediction.labels[0].item()
     yield Line(f"Row {quote(prediction.ids[0])}", "heading")
-    if prediction.classes:
+    if len(prediction.classes) > 1:
         pairs = zip(prediction.classes, prediction.probabilities[:, 0], strict=True)
         yield Line("Probabilities: " + ", ".join(f"{label}: {p:.6g}" for label, p in pairs))
     yield Line(
         f"Prediction: {quote(answer) if prediction.classes else f'{answer:.7g}'}", "headline"
+    )
+    distance = figure(prediction.assessment.distance[0], 3)
+    yield Line(
+        f"Its status is {prediction.status[0]}; the distance is {distance}, with a limit of 1."
     )

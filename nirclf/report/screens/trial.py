@@ -45,10 +45,12 @@ def trial_blocks(tables: TrialTables, details: bool) -> Iterator[Block]:
 
 
 def held_out_lines(tables: HeldOutTables, group: str | None) -> Iterator[Line]:
-    """The RMSECV, and with declared groups those that were predicted worst."""
+    """The RMSECV and its worst residuals, and the declared groups that were predicted worst."""
     if not tables.model.classes:
         rmsecv = figure(tables.overall["rmsecv"])
         yield Line(f"RMSECV {rmsecv}, on {tables.held_out.scheme} of the training rows.")
+        residuals = [f"{quote(name)} {value:+.3g}" for name, value in tables.worst.items()]
+        yield Line(f"Worst held-out residuals: {', '.join(residuals)}.")
     if not group or tables.groups is None:
         return
     measure, shown = ("error", percent) if tables.model.classes else ("rmse", figure)

@@ -10,7 +10,7 @@ import pandas as pd
 from nirclf.data.dataset import Dataset
 from nirclf.model.model import Model
 from nirclf.model.samples import names_of_samples
-from nirclf.report.tables.trial import named_values, probability_columns
+from nirclf.report.tables.trial import largest_residuals, named_values, probability_columns
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.samples import Samples
 
@@ -68,6 +68,12 @@ class HeldOutTables:
         return table.assign(
             rmse=groups.means(self.errors**2) ** 0.5, bias=groups.means(self.errors)
         )
+
+    @property
+    def worst(self) -> dict[str, float]:
+        """An amount's largest residuals, by the row's name."""
+        worst = largest_residuals(self.predictions)
+        return dict(zip(worst["id"], worst["residual"], strict=True))
 
     def named(self) -> dict[str, pd.DataFrame]:
         """Every table that applies, by the name of its file."""

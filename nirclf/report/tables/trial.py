@@ -28,6 +28,11 @@ def probability_columns(probabilities: Floats, classes: tuple[str, ...]) -> dict
     return {f"probability_{label}": own for label, own in zip(classes, probabilities, strict=True)}
 
 
+def largest_residuals(answers: pd.DataFrame) -> pd.DataFrame:
+    """The few rows that were missed by most, worst first."""
+    return answers.loc[answers["residual"].abs().nlargest(_WORST).index]
+
+
 @dataclass(frozen=True)
 class TrialTables:
     """What a model said of the rows whose truth is known."""
@@ -98,7 +103,7 @@ class TrialTables:
         units = self.units
         if units is None or self.trial.model.classes:
             return None
-        return units.loc[units["residual"].abs().nlargest(_WORST).index]
+        return largest_residuals(units)
 
     def named(self) -> dict[str, pd.DataFrame]:
         """Every table that applies, by the name of its file."""
