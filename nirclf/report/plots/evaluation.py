@@ -21,7 +21,10 @@ def evaluation_pictures(tables: EvaluationTables) -> Iterator[Picture]:
         results = () if record.is_about_curves else _result_pictures(own)
         for picture in (*results, *_fit_pictures(own)):
             name = picture.name + tables.suffix(own.run)
-            yield picture._replace(name=name, leads=picture.leads and is_chosen)
+            leads = (
+                picture.name == "curve" if record.is_about_curves else picture.leads and is_chosen
+            )
+            yield picture._replace(name=name, leads=leads)
     if not record.is_about_curves:
         yield from (picture._replace(leads=True) for picture in _spectra_pictures(record))
 
