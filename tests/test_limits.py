@@ -76,8 +76,11 @@ def test_intervals_follow_the_confidence_without_a_refit():
 def test_an_amount_beyond_the_calibration_is_flagged():
     table = spectra(1500, classes=0)
     model = nirclf.evaluate(table[table.label.abs() < 0.3][:200], **AMOUNT).model
-    beyond = model.predict_table(table[table.label < -0.9])
-    assert beyond["outlier"].mean() > 0.9 and "out_of_range" in set(beyond["status"])
+    rows = model.predict_table(table)
+    is_beyond = (rows.high < -0.3) | (rows.low > 0.3)
+    assert is_beyond.sum() > 50 and rows.outlier[is_beyond].all()
+    assert "out_of_range" in set(rows.status[is_beyond])
+    assert "out_of_range" not in set(rows.status[rows.prediction.abs() < 0.29])
 
 
 def test_a_model_no_better_than_the_mean_passes_nothing():

@@ -8,6 +8,7 @@ import numpy as np
 
 from nirclf.data.axis import with_minus_signs
 from nirclf.data.columns import numbered_names
+from nirclf.data.quantity import Quantity
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, number_text, tidy, to_amounts, to_number
 from nirclf.support.arrays import Flags, Floats, Indices
@@ -51,6 +52,7 @@ class Table:
     notes: tuple[str, ...] = ()  # what the user should know of how it was read
     typed: dict[int, Words] = field(default_factory=dict)  # the spelling of some numeric columns
     misfits: dict[int, int] = field(default_factory=dict)  # by place, a wrong number of fields
+    quantity: Quantity = Quantity.UNSTATED  # of the channels
 
     def __len__(self) -> int:
         return len(self.numbers)

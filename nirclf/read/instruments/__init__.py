@@ -1,0 +1,1 @@
+"""Instruments' own files: a small reader for each format, imported only when needed."""
