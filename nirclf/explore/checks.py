@@ -11,9 +11,10 @@ from nirclf.explore.giveaways import giveaway_columns, parts_of_amount
 from nirclf.explore.outliers import far_rows, has_drifted, stray_amounts
 from nirclf.explore.redundancy import EXPLAINED, copied_columns, measure_collinearity
 from nirclf.model.domain import Domain, learn_domain
+from nirclf.model.memory import recognise, remember
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import count, listing, quote
-from nirclf.validate.replicates import continuous_columns, fingerprints
+from nirclf.validate.replicates import continuous_columns
 from nirclf.validate.splits import Sampler
 
 # glmnet warns of a class with fewer rows, too.
@@ -117,7 +118,7 @@ class Checks:
         return Finding(
             "Label given away",
             result,
-            "If it is derived from the label, --drop it.",
+            "If it is derived from the label, --drop it; if it numbers the samples, --group by it.",
             is_problem=True,
         )
 
@@ -214,11 +215,14 @@ class Checks:
         )
 
     def repeated_test_rows(self) -> Finding:
-        """Test rows that are exact copies of training rows."""
+        """Test rows that a model would know for its training rows."""
         train, test = self.train, self.test
-        if test is None or not len(continuous_columns(train.x, train.columns.numeric)):
+        if test is None:
             return Finding("Test rows in training", "Does not apply.")
-        repeated = np.flatnonzero(np.isin(fingerprints(test.x), fingerprints(train.x)))
+        memory = remember(train.x, continuous_columns(train.x, train.columns.numeric), needed=())
+        if not memory:
+            return Finding("Test rows in training", "Does not apply.")
+        repeated = np.flatnonzero(recognise(memory, test))
         if not len(repeated):
             return _clean("Test rows in training")
         names = listing(map(test.row_name, repeated.tolist()))

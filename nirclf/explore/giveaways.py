@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from nirclf.data.axis import names_channel
+from nirclf.data.columns import MISSING_LEVEL
 from nirclf.data.dataset import Dataset
-from nirclf.support.arrays import TINY, Floats, Indices
+from nirclf.support.arrays import TINY, Flags, Floats, Indices
 
 # Nothing is reported unless the odds against any column parting the classes by luck are this long.
 _ODDS_AGAINST_CHANCE = 1000
@@ -38,6 +39,50 @@ def giveaway_columns(train: Dataset, numeric: Indices) -> list[int]:
         return []
     texts = [j for j in train.columns.levels if _levels_fix_class(train, j, len(counts))]
     return _numbers_fixing_class(train, numeric, len(counts)) + texts
+
+
+def recodings(train: Dataset) -> dict[int, str]:
+    """The ordinary columns that are the class under other names, or whose gaps are; and which."""
+    if not train.target.classes:
+        return {}
+    suspects = np.arange(train.x.shape[1])
+    if train.is_spectral:
+        suspects = np.setdiff1d(suspects, train.columns.channels)
+    rows = np.arange(0, len(train), max(1, len(train) // _SCREENED_ROWS))
+    values, codes = _with_gaps_as_nan(train, rows, suspects), train.codes[rows]
+    gaps = np.isnan(values)
+    may_recode = _is_fixed_by_class(values, codes)
+    may_recode |= gaps.any(axis=0) & _is_fixed_by_class(1.0 * gaps, codes)
+    ordinary = [j for j in suspects[may_recode].tolist() if not _is_channel(train, j)]
+    return {j: how for j in ordinary if (how := _how_recoded(train, j))}
+
+
+def _with_gaps_as_nan(train: Dataset, rows: Indices, columns: Indices) -> Floats:
+    values = train.x[np.ix_(rows, columns)]
+    for j, levels in train.columns.levels.items():
+        if MISSING_LEVEL in levels:
+            values[(values == levels.index(MISSING_LEVEL)) & (columns == j)] = np.nan
+    return values
+
+
+def _is_fixed_by_class(x: Floats, codes: Indices) -> Flags:
+    """Which columns have at most one value in each class, gaps aside."""
+    by_class = (x[codes == k] for k in np.unique(codes))
+    return ~np.any([np.fmin.reduce(rows) < np.fmax.reduce(rows) for rows in by_class], axis=0)
+
+
+def _how_recoded(train: Dataset, column: int) -> str | None:
+    values = _with_gaps_as_nan(train, np.arange(len(train)), np.array([column]))
+    gaps, width = np.isnan(values), train.x.shape[1]
+    is_known = ~gaps[:, 0]
+    if _is_fixed_by_class(1.0 * gaps, train.codes)[0] and gaps.any():
+        is_chance = _chance_would_do(np.bincount(is_known), width)
+        return None if is_chance else "its gaps repeat the label"
+    counts = np.unique(values[is_known], return_counts=True)[1]
+    is_one_to_one = len(counts) == len(train.target.classes)
+    if is_one_to_one and _is_fixed_by_class(values, train.codes)[0]:
+        return None if _chance_would_do(counts, width) else "repeats the label"
+    return None
 
 
 def _chance_would_do(counts: Indices, columns: int) -> bool:

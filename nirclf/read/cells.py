@@ -25,7 +25,19 @@ _BOOKKEEPERS_MINUS = re.compile(r"\((\d+[.,][\d.,]+)\)|(\d+[.,][\d.,]+)-")
 _FULL_WIDTH = range(0xFF01, 0xFF5F)  # ASCII as East Asian keyboards type it
 _TO_ASCII = {code: unicodedata.normalize("NFKC", chr(code)) for code in _FULL_WIDTH}
 _TO_ASCII[ord("\N{MINUS SIGN}")] = "-"
-_CURRENCY = re.compile(r" ?[$€£¥₹] ?")
+# Any other word before a number makes a name, as in Lot 12.
+_CURRENCY = (
+    r"[A-Z]{0,2}[$€£¥₹₩₽₺₪]|(?:kr|Fr|Rs|Rp)\.?|zł|Kč"
+    r"|USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|KRW|SGD|HKD"
+)
+# One letter straight after a whole number makes a name too, as in 12B.
+_UNIT = r"[%‰°]\D{0,5}|(?:(?<= )|(?=\D\D))[^\W\d_][^\d_]{0,7}"
+_DIGITS_AND_MARKS = r"[-+−]?(?!0\d)[.,]?\d(?:[\d.,'’ ]*\d)?"  # noqa: RUF001
+_AMOUNTS = (
+    re.compile(rf"(?P<sign>[-+]?)(?P<unit>{_CURRENCY}) ?(?P<digits>{_DIGITS_AND_MARKS})"),
+    re.compile(rf"(?P<sign>)(?P<digits>{_DIGITS_AND_MARKS}) ?(?P<unit>{_CURRENCY}|{_UNIT})"),
+    re.compile(r"(?P<sign>[-+]?)(?P<digits>\d+[.,]\d+)(?P<unit>[gmsl])"),
+)
 _THREE_DECIMALS = re.compile(r"\.\d{3}$")  # in money, these are more likely to be thousands
 
 
@@ -50,21 +62,36 @@ def to_number(text: str, decimal: str = ".") -> float:
 
 
 def to_amounts(texts: list[str], decimal: str) -> list[float] | None:
-    """The numbers in a column of money, such as $45,000; None unless all is of one currency."""
-    amounts = []
-    signs: set[str] = set()
+    """The numbers in a column such as $45,000 or 12.5 %; None unless all have the same unit."""
+    numerals, units = [], set()
     for text in texts:
         if text in MISSING:
-            amounts.append(math.nan)
-            continue
-        digits = _CURRENCY.sub("", text, count=1)
-        if digits.startswith("(") and digits.endswith(")"):  # as accountants write a loss
-            digits = f"-{digits[1:-1]}"
-        amounts.append(to_number(digits, decimal))
-        if digits == text or math.isnan(amounts[-1]) or _THREE_DECIMALS.search(digits):
+            numerals.append("")
+        elif parted := _part_amount(text):
+            numerals.append(parted[0])
+            units.add(parted[1])
+        else:
             return None
-        signs.update(map(str.strip, _CURRENCY.findall(text)))
-    return amounts if len(signs) == 1 else None
+    if len(units) != 1:
+        return None
+    if re.fullmatch(_CURRENCY, units.pop()) and any(map(_THREE_DECIMALS.search, numerals)):
+        return None
+    # The table's mark was judged by its bare numbers, of which none may have had one.
+    for mark in (decimal, "," if decimal == "." else "."):
+        amounts = [to_number(numeral, mark) for numeral in numerals]
+        if sum(map(math.isnan, amounts)) == numerals.count(""):
+            return amounts
+    return None
+
+
+def _part_amount(text: str) -> tuple[str, str] | None:
+    """The numeral and the unit, if the text has both."""
+    if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
+        text = f"-{text[1:-1]}"
+    for pattern in _AMOUNTS:
+        if match := pattern.fullmatch(text):
+            return match["sign"] + match["digits"], match["unit"]
+    return None
 
 
 def is_number(text: str) -> bool:

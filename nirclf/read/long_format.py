@@ -8,7 +8,8 @@ from nirclf.data.axis import names_channel
 from nirclf.data.columns import name_key
 from nirclf.data.smoothness import FEWEST_CHANNELS
 from nirclf.errors import InputError
-from nirclf.read.roles import has_one_label_each, other_columns
+from nirclf.read.numbering import has_one_label_each
+from nirclf.read.roles import other_columns
 from nirclf.read.table import Table
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote

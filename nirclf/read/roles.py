@@ -7,6 +7,7 @@ import numpy as np
 
 from nirclf.data.axis import may_name_channel
 from nirclf.data.columns import name_key
+from nirclf.read import numbering
 from nirclf.read.cells import MISSING
 from nirclf.read.channels import MANY_COLUMNS
 from nirclf.read.kinds import is_category, is_whole
@@ -27,13 +28,13 @@ _SPLIT_QUALIFIER = r"set|data|ext(ernal)?|int(ernal)?|independent|cross|is|in|\d
 _SPLIT_NAME = re.compile(
     rf"(({_SPLIT_QUALIFIER}) ?)?({_SPLIT}|pred(iction)?)( ?({_SPLIT_QUALIFIER}))*"
 )
-_FEWEST_TO_COUNT = 8  # in fewer rows, 1, 2, 3, ... may well be a measurement
+_R_ROW_HEADING = re.compile(r"X(\.\d)?|\.\.\.1")  # what R calls row numbers that it reads back
 _FEW_LEVELS = 10  # this many values make a category, however short the table is
 _MOST_LEVELS = 20  # beyond these, text that seldom repeats is a remark
 MOST_REPLICATES = 12  # rows that may share one sample's ID
 _MOST_UNNAMED_REPLICATES = 6  # likewise, where the heading does not say that it is an ID
+_PROBED_ROWS = 500  # enough to rule out most columns without sorting a tall one
 _PROBED_TEXTS = 50  # enough to recognise dates or the names of splits
-_REGULAR_SHARE = 0.8  # of samples have the usual number of scans; a few are lost or repeated
 
 
 def heading_words(name: str) -> str:
@@ -67,7 +68,7 @@ def why_no_feature(table: Table, column: int) -> str | None:
         return "marks a split"
     if is_category(table, column) or _holds_typed_ids(table, column):
         return _why_no_category(table, column)
-    return "ID" if _is_numeric_id(name, values) else None
+    return "ID" if _is_numeric_id(table, column) else None
 
 
 def missing_cells(table: Table, column: int) -> Flags:
@@ -123,29 +124,32 @@ def _why_no_category(table: Table, column: int) -> str | None:
     return "free text" if len(present) > max(_MOST_LEVELS, rows / 2) else None
 
 
-def _is_numeric_id(name: str, values: Floats) -> bool:
-    # R heads its row numbers X, but so does many a measurement.
-    is_named = is_named_like_id(name) and name.lower() != "x"
+def _is_numeric_id(table: Table, column: int) -> bool:
+    name, values = table.names[column], table.numbers[:, column]
+    is_named = has_id_heading(table, column)
     if is_named:
         values = values[~np.isnan(values)]
     if not len(values) or not float(values[0]).is_integer() or not is_whole(values):
         return False
-    distinct, rows = np.unique(values), len(values)
     if not is_named:
-        is_count = len(distinct) == rows and distinct[0] in (0, 1) and np.ptp(distinct) == rows - 1
-        return bool(is_count) and rows >= _FEWEST_TO_COUNT
-    if len(distinct) == rows:
+        return numbering.counts_rows(values, _has_r_row_heading(table, column))
+    levels, rows = len(np.unique(values)), len(values)
+    if levels == rows:
         return True
-    is_many = _has_small_levels(len(distinct), rows, MOST_REPLICATES)
-    return is_many and (_is_surely_id_name(name) or _repeats_like_scans(values))
+    is_many = _has_small_levels(levels, rows, MOST_REPLICATES)
+    return is_many and (_is_surely_id_name(name) or numbering.repeat_like_scans(values))
 
 
-def _repeats_like_scans(values: Floats) -> bool:
-    """Whether equal values stand together or come equally often, as a measurement's do not."""
-    counts = np.unique(values, return_counts=True)[1]
-    stretches = 1 + np.count_nonzero(np.diff(values))
-    is_regular = np.bincount(counts).max() >= _REGULAR_SHARE * len(counts)
-    return bool(is_regular or len(counts) >= _REGULAR_SHARE * stretches)
+def has_id_heading(table: Table, column: int) -> bool:
+    """Whether its heading marks it as an ID. X heads R's row numbers, but many a measurement."""
+    name = table.names[column]
+    return is_named_like_id(name) and name.lower() != "x"
+
+
+def _has_r_row_heading(table: Table, column: int) -> bool:
+    """Whether it is a leading X with no Y to make it a coordinate."""
+    names = [table.names[j] for j in range(column + 1) if j not in table.row_names]
+    return all(map(_R_ROW_HEADING.fullmatch, names)) and "Y" not in table.names
 
 
 def _has_small_levels(levels: int, rows: int, replicates: int) -> bool:
@@ -153,24 +157,59 @@ def _has_small_levels(levels: int, rows: int, replicates: int) -> bool:
     return levels > max(_FEW_LEVELS, rows / replicates)
 
 
-def has_one_label_each(codes: Indices, y: Floats) -> bool:
-    """Whether rows with the same code always have the same label."""
-    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    return np.array_equal(y, y[first][inverse])
-
-
 def names_samples(table: Table, column: int, y: Floats, is_beside_spectrum: bool) -> bool:
     """Whether a column has many small levels, each with one label: it would leak them.
 
     Beside a spectrum a sample may have any number of scans, and a heading like an ID's is enough.
     """
-    is_named = is_beside_spectrum and is_named_like_id(table.names[column])
-    if not (is_category(table, column) or (is_named and is_whole(table.numbers[:, column]))):
+    is_text = is_category(table, column)
+    if not is_text and not (is_beside_spectrum and is_whole(table.numbers[:, column])):
         return False
     codes = table.text(column).codes
-    replicates = len(table) if is_beside_spectrum else MOST_REPLICATES
-    is_many = _has_small_levels(len(np.unique(codes)), len(codes), replicates)
-    return is_many and (is_named or has_one_label_each(codes, y))
+    if not _has_sample_levels(codes, is_beside_spectrum):
+        return False
+    if is_beside_spectrum and is_named_like_id(table.names[column]):
+        return True
+    if is_text and numbering.has_one_label_each(codes, y):
+        return True
+    if not is_beside_spectrum or not numbering.repeat_enough(codes, y):
+        return False
+    # It is no feature in any case, so less evidence will do.
+    if is_text or numbering.repeat_like_scans(codes):
+        return numbering.has_like_labels(codes, y)
+    values = table.numbers[:, column]
+    return numbering.has_one_label_each(codes, y) and not numbering.may_be_measured(values, y)
+
+
+def _has_sample_levels(codes: Floats | Indices, allows_any_size: bool = False) -> bool:
+    """Whether there are many levels, each of a few rows or of one stretch of the file."""
+    is_any_size = allows_any_size or numbering.stand_together(codes)
+    replicates = len(codes) if is_any_size else MOST_REPLICATES
+    return _has_small_levels(len(np.unique(codes)), len(codes), replicates)
+
+
+def subject_column(table: Table, numeric: list[int], y: Floats) -> int | None:
+    """The column that numbers the samples under an ordinary heading, if one does.
+
+    Of several, the others are what was measured once for each sample, such as its weight.
+    """
+    is_whole_at_top = table.numbers[0, numeric] == np.round(table.numbers[0, numeric])
+    suspects = np.array(numeric, np.int64)[is_whole_at_top].tolist()
+    found = [j for j in suspects if _numbers_samples(table.numbers[:, j], y)]
+    return max(found, key=lambda j: numbering.consecutive_share(table.numbers[:, j]), default=None)
+
+
+def _numbers_samples(values: Floats, y: Floats) -> bool:
+    probed = slice(_PROBED_ROWS)
+    if not numbering.has_one_label_each(values[probed], y[probed]) or not is_whole(values):
+        return False
+    return (
+        _has_sample_levels(values)
+        and numbering.repeat_like_scans(values)
+        and numbering.has_one_label_each(values, y)
+        and numbering.repeat_enough(values, y)
+        and not numbering.may_be_measured(values, y)
+    )
 
 
 def preferred_id(table: Table, ids: list[int]) -> int:

@@ -1,13 +1,15 @@
-"""Scan names: a sample's stem, and a short suffix that tells its scans apart."""
+"""Scan names: a sample's stem, and a short suffix or prefix that tells its scans apart."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from nirclf.support.arrays import Floats, Indices
 from nirclf.validate.replicates.groups import (
     group_equal,
+    has_company,
     share_with_one_label,
     without_large_groups,
 )
@@ -31,6 +33,10 @@ _MOST_SCANS = 32
 _HANDFUL = 8
 # The share of stems whose rows must have one label, which allows for a few typing errors.
 ONE_LABEL_SHARE = 0.85
+# Labels bear stems out only if, once shuffled, they agree within fewer stems than this.
+_ONE_LABEL_BY_CHANCE = 0.7
+# A stem that does not end just before a suffix is sought among so many first or last parts.
+_MOST_SEARCHED_PARTS = 6
 
 
 def group_scan_names(
@@ -43,12 +49,69 @@ def group_scan_names(
 
     Labels may be NaN. `look_alike` says whether the spectra bear out groups that are in doubt.
     """
+    classes = len(np.unique(labels[~np.isnan(labels)])) if are_classes else 0
+    by_suffix = _group_by_suffix(names, labels, classes, look_alike)
+    found = [] if by_suffix is None else [by_suffix]
+    for groups in _groups_by_inner_stem(names):
+        is_coarser = all(groups.max() < other.max() for other in found)
+        is_many = groups.max() >= max(_HANDFUL, 2 * classes)
+        if is_coarser and is_many and _is_borne_out(groups, labels, look_alike):
+            found.append(groups)
+    return found[-1] if found else None
+
+
+def _groups_by_inner_stem(names: Sequence[str]) -> Iterator[Indices]:
+    """Groups by a numbered stem with a few recurring tags around it, as in rep1_C07 or C07_mp5."""
+    ends = [*names[: _PROBED_NAMES // 2], *names[-_PROBED_NAMES // 2 :]]
+    probed = [_parts(name) for name in set(ends) if name]
+    longest = min(_MOST_SEARCHED_PARTS, max(map(len, probed), default=0))
+    spans = [slice(start, stop) for start, stop in combinations(range(longest + 1), 2)]
+    spans += [slice(-length, None) for length in range(1, longest)]
+    spans = [span for span in spans if _has_few_tags(probed, span)]
+    parts = [_parts(name) for name in names] if spans else []
+    for span in spans:
+        stems = [name[span] for name in parts]
+        groups = group_equal(stems)
+        is_small = np.bincount(groups).max() <= _SEVERAL_SCANS
+        if is_small and has_company(groups).mean() > 0.5 and _are_numbered(stems):
+            yield groups
+
+
+def _has_few_tags(parts: list[Parts], stem: slice) -> bool:
+    """Whether what stands around this stem varies, but no more than the tags of scans do."""
+    tags = set()
+    for name in parts:
+        start, stop, _ = stem.indices(len(name))
+        tags.add(name[:start] + name[stop:])
+        if len(tags) > 2 * _SEVERAL_SCANS:
+            return False
+    return len(tags) > 1
+
+
+def _is_borne_out(
+    groups: Indices, labels: Floats, look_alike: Callable[[Indices], bool] | None
+) -> bool:
+    """Whether labels or spectra vouch for the groups: olive_07 and rape_07 are not one sample."""
+    if share_with_one_label(groups, labels) < ONE_LABEL_SHARE:
+        return False
+    shuffled = np.random.default_rng(0).permutation(labels)
+    if share_with_one_label(groups, shuffled) < _ONE_LABEL_BY_CHANCE:
+        return True
+    return look_alike is not None and look_alike(groups)
+
+
+def _group_by_suffix(
+    names: Sequence[str],
+    labels: Floats,
+    classes: int,
+    look_alike: Callable[[Indices], bool] | None,
+) -> Indices | None:
+    """Groups by what is left of each name without the shortest suffix that will do."""
     probed = [_parts(name) for name in sorted(filter(None, names))[:_PROBED_NAMES]]
     depths = [depth for depth in range(_MOST_SUFFIX_PARTS + 1) if _could_be_suffix(probed, depth)]
     if not depths:
         return None
     parts = [_parts(name) for name in names]
-    classes = len(np.unique(labels[~np.isnan(labels)])) if are_classes else 0
     for depth in depths:
         stems = _stems(parts, depth)
         groups = without_large_groups(group_equal(stems), _MOST_SCANS)
@@ -98,7 +161,11 @@ def _is_plain(parts: list[Parts], stems: list[Parts], groups: Indices) -> bool:
     if len(suffixes) > 2 * sizes.max():
         return False
     scans = np.median(sizes[sizes > 1])
-    is_numbered = np.mean([any(map(str.isdigit, stem)) for stem in stems]) > 0.5
+    is_numbered = _are_numbered(stems)
     if len(sizes) > _HANDFUL:
         return bool(scans <= (_SEVERAL_SCANS if is_numbered else _FEW_SCANS))
     return bool(is_numbered and scans <= _FEW_SCANS)
+
+
+def _are_numbered(stems: list[Parts]) -> bool:
+    return bool(np.mean([any(map(str.isdigit, stem)) for stem in stems]) > 0.5)

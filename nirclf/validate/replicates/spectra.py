@@ -45,6 +45,8 @@ class Spectra:
 
     def runs(self) -> Indices | None:
         """A group for each run of adjacent scans, if the file has such runs."""
+        if not self._data.has_channels:  # in other tables, neighbours are often alike
+            return None
         return runs_of_scans(self._distinct_points[self.copies], self._data.y, self._are_classes)
 
     def look_alike(self, groups: Indices) -> bool:
