@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -115,6 +115,18 @@ class Columns:
     def id_names(self) -> tuple[str, ...]:
         """All the columns that named the training rows."""
         return self.other_ids if self.id_name is None else (self.id_name, *self.other_ids)
+
+    def take(self, kept: Sequence[int]) -> "Columns":
+        """These columns, renumbered."""
+        place = {j: index for index, j in enumerate(kept)}
+        runs = (tuple(place[j] for j in run if j in place) for run in self.runs)
+        return replace(
+            self,
+            names=tuple(self.names[j] for j in kept),
+            levels={place[j]: levels for j, levels in self.levels.items() if j in place},
+            runs=tuple(filter(None, runs)),
+            sure_channels=frozenset(place[j] for j in self.sure_channels if j in place),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Its entry in a saved model."""

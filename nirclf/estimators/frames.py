@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nirclf.read.files import read_table
-from nirclf.read.roles import is_named_like_id
+from nirclf.read.roles import is_named_like_id, is_numeric_id
 from nirclf.read.table import Table
 from nirclf.support.sources import InMemory
 
@@ -41,5 +41,5 @@ def running_numbers(table: Table) -> list[str]:
         table.names[j]
         for j in is_whole
         if j not in table.words and not is_named_like_id(table.names[j])
-        if (np.diff(np.sort(table.numbers[:, j])) == 1).all()
+        if is_numeric_id(table, j)
     ]

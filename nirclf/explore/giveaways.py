@@ -75,9 +75,10 @@ def _how_recoded(train: Dataset, column: int) -> str | None:
     values = _with_gaps_as_nan(train, np.arange(len(train)), np.array([column]))
     gaps, width = np.isnan(values), train.x.shape[1]
     is_known = ~gaps[:, 0]
-    if _is_fixed_by_class(1.0 * gaps, train.codes)[0] and gaps.any():
+    if gaps.any() and is_known.any() and _is_fixed_by_class(1.0 * gaps, train.codes)[0]:
+        marks_a_class = any(np.ptp(train.codes[side]) == 0 for side in (is_known, ~is_known))
         is_chance = _chance_would_do(np.bincount(is_known), width)
-        return None if is_chance else "its gaps repeat the label"
+        return "its gaps repeat the label" if marks_a_class and not is_chance else None
     counts = np.unique(values[is_known], return_counts=True)[1]
     is_one_to_one = len(counts) == len(train.target.classes)
     if is_one_to_one and _is_fixed_by_class(values, train.codes)[0]:

@@ -57,6 +57,7 @@ class Choice:
     channels: list[int]  # likewise
     ids: list[int]
     id: int | None  # the one to call rows by
+    guessed_ids: list[str]  # the headings of numbers that are IDs by their values alone
     left_out: dict[int, str]  # column: reason
 
     @property
@@ -65,10 +66,17 @@ class Choice:
         return _as_spectrum(self.channels)
 
     def notes(self, known: Roles) -> list[str]:
-        """How to bring back what was left out for standing beside the spectrum."""
-        if _BESIDE_SPECTRUM not in self.left_out.values() or known.covariates:
-            return []
-        return ["--covariates brings in a column that will be known when new rows are predicted."]
+        """How to bring back what was left out on a guess, or for standing beside the spectrum."""
+        notes = [
+            f"{quote(name)} seems to number the rows or samples, so it is taken for an ID; if it "
+            "is a measurement, --covariates brings it back."
+            for name in self.guessed_ids
+        ]
+        if _BESIDE_SPECTRUM in self.left_out.values() and not known.covariates:
+            notes.append(
+                "--covariates brings in a column that will be known when new rows are predicted."
+            )
+        return notes
 
 
 def first_roles(table: Table, options: DataOptions) -> Roles:
@@ -135,6 +143,7 @@ def choose_columns(table: Table, known: Roles, y: Floats) -> Choice:
         channels=channels,
         ids=ids,
         id=_id_to_show(table, known, ids),
+        guessed_ids=_guessed_ids(table, known, ids),
         left_out=left_out,
     )
 
@@ -155,6 +164,13 @@ def _reasons(
             reasons[j] = "ID"
         elif has_spectrum and not listed and j not in known.dropped:
             reasons[j] = _BESIDE_SPECTRUM
+    if has_spectrum or listed or known.group is not None:
+        return reasons
+    ids = [j for j, why in (known.left_out | reasons).items() if why == "ID"]
+    numeric = [j for j in columns if j not in known.categorical and j not in table.words]
+    subject = roles.subject_column(table, numeric, y)
+    if subject is not None and not any(roles.is_fixed_within(table, subject, j) for j in ids):
+        reasons[subject] = "ID"
     return reasons
 
 
@@ -178,3 +194,8 @@ def _check_features(
             f"{table.source}: column {j + 1} has measurements but no heading. "
             f"Give it one, or leave it out with --drop {quote(table.names[j])}."
         )
+
+
+def _guessed_ids(table: Table, known: Roles, ids: list[int]) -> list[str]:
+    sure = {*table.row_names, *table.words, *known.dropped, known.id}
+    return [table.names[j] for j in ids if j not in sure and not roles.has_id_heading(table, j)]

@@ -88,7 +88,8 @@ def may_be_measured(values: Floats, y: Floats) -> bool:
         return False
     # Samples are often numbered class by class, so the numbers themselves must tell.
     steps = np.diff(values)
-    if stand_together(values) and steps.min() < 0 < steps.max():
+    is_sorted = max(np.sum(steps > 0), np.sum(steps < 0)) >= _RISING_SHARE * np.count_nonzero(steps)
+    if stand_together(values) and not is_sorted:
         return False
     is_counted = levels[0] in (0, 1) or _come_equally_often(values)
     return not (is_counted and consecutive_share(values) >= _CONSECUTIVE_SHARE)

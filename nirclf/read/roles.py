@@ -68,7 +68,7 @@ def why_no_feature(table: Table, column: int) -> str | None:
         return "marks a split"
     if is_category(table, column) or _holds_typed_ids(table, column):
         return _why_no_category(table, column)
-    return "ID" if _is_numeric_id(table, column) else None
+    return "ID" if is_numeric_id(table, column) else None
 
 
 def missing_cells(table: Table, column: int) -> Flags:
@@ -124,7 +124,8 @@ def _why_no_category(table: Table, column: int) -> str | None:
     return "free text" if len(present) > max(_MOST_LEVELS, rows / 2) else None
 
 
-def _is_numeric_id(table: Table, column: int) -> bool:
+def is_numeric_id(table: Table, column: int) -> bool:
+    """Whether a column of numbers names the rows, by its heading or by counting them."""
     name, values = table.names[column], table.numbers[:, column]
     is_named = has_id_heading(table, column)
     if is_named:
@@ -197,6 +198,14 @@ def subject_column(table: Table, numeric: list[int], y: Floats) -> int | None:
     suspects = np.array(numeric, np.int64)[is_whole_at_top].tolist()
     found = [j for j in suspects if _numbers_samples(table.numbers[:, j], y)]
     return max(found, key=lambda j: numbering.consecutive_share(table.numbers[:, j]), default=None)
+
+
+def is_fixed_within(table: Table, column: int, ids: int) -> bool:
+    """Whether the IDs repeat, and the column has one number for each."""
+    codes = table.text(ids).codes
+    if 2 * len(np.unique(codes)) > len(codes):
+        return False
+    return numbering.has_one_label_each(codes, table.numbers[:, column])
 
 
 def _numbers_samples(values: Floats, y: Floats) -> bool:

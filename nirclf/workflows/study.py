@@ -16,6 +16,7 @@ from nirclf.read.training import cut_target
 from nirclf.support.phrases import count, quote
 from nirclf.workflows.grouping import find_groups, group_new_rows, lone_sample_warnings
 from nirclf.workflows.naming import shared_samples
+from nirclf.workflows.recodings import without_recodings
 from nirclf.workflows.splitting import draw_test_rows
 
 
@@ -54,6 +55,7 @@ def study_to_fit(spec: Specification, reads_test_labels: bool = True) -> Study:
         if not reading.done():
             load_runtime()
         study = make_study(reading.result(), spec, holds_out=True)
+    study = without_recodings(study, spec.data)
     if study.test and not reads_test_labels:
         return replace(study, test=replace(study.test, y=np.full(len(study.test), np.nan)))
     return study
