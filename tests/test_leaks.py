@@ -3,7 +3,6 @@
 from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from nirclf.errors import InputError

@@ -129,7 +129,7 @@ def test_grouped_digits(tmp_path, cells, expected):
     ("content", "options", "message"),
     [
         ("a\ty\n1,234\tu\n2,345\tv\n", {}, "--decimal"),
-        ("a,y\n" + "".join(f"{k}.5 mg,{'uv'[k % 2]}\n" for k in range(12)), {}, "'0.5 mg' is not"),
+        ("a,y\n" + "".join(f"{k}.5 mg,u\n{k}.5 g,v\n" for k in range(6)), {}, "'0.5 mg' is not"),
         (
             "id,a,y\nA,1.5,3\nB,2.5,4\nTotal,4,7\n",
             {"family": "gaussian", "target": "y"},

@@ -18,6 +18,8 @@ Parts = tuple[str, ...]
 
 # A name's parts are its numbers and words. A number is never cut, so T10 to T19 share only the T.
 _PART = re.compile(r"\d+|[^\W\d_a-z]*[^\W\d_A-Z]+|[^\W\d_]+")
+# Where tags may come first, a letter stays with its number: M07 and N07 are two samples.
+_CODE_OR_PART = re.compile(rf"(?<![^\W\d_])[^\W\d_]\d+|{_PART.pattern}")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 # Enough for "rep 3", or for a scan's number and its time of day.
 _MOST_SUFFIX_PARTS = 4
@@ -63,12 +65,12 @@ def group_scan_names(
 def _groups_by_inner_stem(names: Sequence[str]) -> Iterator[Indices]:
     """Groups by a numbered stem with a few recurring tags around it, as in rep1_C07 or C07_mp5."""
     ends = [*names[: _PROBED_NAMES // 2], *names[-_PROBED_NAMES // 2 :]]
-    probed = [_parts(name) for name in set(ends) if name]
+    probed = [_parts(name, _CODE_OR_PART) for name in set(ends) if name]
     longest = min(_MOST_SEARCHED_PARTS, max(map(len, probed), default=0))
     spans = [slice(start, stop) for start, stop in combinations(range(longest + 1), 2)]
     spans += [slice(-length, None) for length in range(1, longest)]
     spans = [span for span in spans if _has_few_tags(probed, span)]
-    parts = [_parts(name) for name in names] if spans else []
+    parts = [_parts(name, _CODE_OR_PART) for name in names] if spans else []
     for span in spans:
         stems = [name[span] for name in parts]
         groups = group_equal(stems)
@@ -128,8 +130,8 @@ def _group_by_suffix(
     return None
 
 
-def _parts(name: str) -> Parts:
-    return tuple(map(str.casefold, _PART.findall(_EXTENSION.sub("", name))))
+def _parts(name: str, part: re.Pattern[str] = _PART) -> Parts:
+    return tuple(map(str.casefold, part.findall(_EXTENSION.sub("", name))))
 
 
 def _stems(parts: list[Parts], depth: int) -> list[Parts]:
@@ -168,4 +170,4 @@ def _is_plain(parts: list[Parts], stems: list[Parts], groups: Indices) -> bool:
 
 
 def _are_numbered(stems: list[Parts]) -> bool:
-    return bool(np.mean([any(map(str.isdigit, stem)) for stem in stems]) > 0.5)
+    return bool(np.mean([any(part[-1].isdigit() for part in stem) for stem in stems]) > 0.5)

@@ -13,6 +13,8 @@ from nirclf.validate.replicates.sketch import continuous_columns, fingerprints, 
 
 # How often a row's fellow must be nearer to it than a stranger is; chance gives a half.
 _NEARER_SHARE = 0.7
+# So many continuous columns come from an instrument, whatever their names, units and order.
+_WIDE_TABLE = 32
 
 
 class Spectra:
@@ -45,8 +47,8 @@ class Spectra:
 
     def runs(self) -> Indices | None:
         """A group for each run of adjacent scans, if the file has such runs."""
-        if not self._data.has_channels:  # in other tables, neighbours are often alike
-            return None
+        if len(self._columns) < _WIDE_TABLE and not self._data.has_channels:
+            return None  # neighbours in an ordinary table, such as districts, are often alike
         return runs_of_scans(self._distinct_points[self.copies], self._data.y, self._are_classes)
 
     def look_alike(self, groups: Indices) -> bool:
