@@ -16,6 +16,7 @@ _LARGEST_NUMBER = 1e100
 _LARGEST_GRID = 10_000
 # What the objects in an R file can stand for.
 _R_ROLES = ("x", "y", "x_test", "y_test")
+_NO_WORSE = "no-worse"
 
 
 def _short(value: float) -> str:
@@ -52,6 +53,16 @@ class GridList(tuple[float, ...]):
         return ",".join(map(_short, self))
 
 
+class Limits(NamedTuple):
+    """The two ends of a specification."""
+
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{_short(self.low)},{_short(self.high)}"
+
+
 class Gate(NamedTuple):
     """A test that a metric must pass, such as recall>=0.9."""
 
@@ -59,7 +70,14 @@ class Gate(NamedTuple):
     comparison: str
     bound: float
 
+    @property
+    def is_no_worse(self) -> bool:
+        """Whether it compares the model with a rival, rather than a metric with a bound."""
+        return self.metric == _NO_WORSE
+
     def __str__(self) -> str:
+        if self.is_no_worse:
+            return self.metric
         return f"{self.metric}{self.comparison}{_short(self.bound)}"
 
 
@@ -161,12 +179,17 @@ def grid(text: str) -> GridRange | GridList:
     raise ValueError(f"LO:HI:N or LO:HI:N:log, with 0 < LO < HI and N from 2 to {_LARGEST_GRID:,}")
 
 
-def cut(text: str) -> float | str:
-    """Where a measured target is cut into classes: a number, or `median`."""
+def cut(text: str) -> float | Limits | str:
+    """Where a measured target is cut into classes: a number, two of them, or `median`."""
     try:
-        return "median" if text.strip().lower() == "median" else number(text)
+        if "," not in text:
+            return "median" if text.strip().lower() == "median" else number(text)
+        low, high = map(number, text.split(","))
+        if low < high:
+            return Limits(low, high)
     except ValueError:
-        raise ValueError("a number or median") from None
+        pass
+    raise ValueError("a number or median, or LO,HI with LO below HI; decimals take a point")
 
 
 # The parsers of the numbers after each rule.
@@ -194,7 +217,9 @@ def threshold(text: str) -> float | Rule:
 
 
 def gate(text: str) -> Gate:
-    """A metric, a comparison and a bound, which may be a percentage."""
+    """A metric, a comparison and a bound, which may be a percentage; or `no-worse`."""
+    if text.strip().lower() == _NO_WORSE:
+        return Gate(_NO_WORSE, "", 0.0)
     match = re.fullmatch(r"\s*(\w+)\s*(>=|<=|>|<)([^%]+)(%?)\s*", text)
     if not match:
         raise ValueError(
