@@ -88,6 +88,7 @@ class Columns:
     other_ids: tuple[str, ...] = ()  # the other columns that named the training rows
     # `runs` takes any numbers for channels if there are no others; these are known to be.
     sure_channels: frozenset[int] = frozenset()
+    often_empty: frozenset[int] = frozenset()  # so often that new rows may all lack them
     missing: tuple[str, ...] = ()  # declared codes for a missing value
     fills: Fills = Fills.NOTHING
 
@@ -126,6 +127,7 @@ class Columns:
             levels={place[j]: levels for j, levels in self.levels.items() if j in place},
             runs=tuple(filter(None, runs)),
             sure_channels=frozenset(place[j] for j in self.sure_channels if j in place),
+            often_empty=frozenset(place[j] for j in self.often_empty if j in place),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -138,6 +140,7 @@ class Columns:
             "levels": {self.names[j]: levels for j, levels in self.levels.items()},
             "runs": self.runs,
             "sure_channels": sorted(self.sure_channels),
+            "often_empty": sorted(self.often_empty),
             "missing": self.missing,
             "fills": self.fills.value,
         }
@@ -154,6 +157,7 @@ class Columns:
             id_name=saved["id"],
             other_ids=tuple(saved["other_ids"]),
             sure_channels=frozenset(saved["sure_channels"]),
+            often_empty=frozenset(saved["often_empty"]),
             missing=tuple(saved["missing"]),
             fills=Fills(saved["fills"]),
         )

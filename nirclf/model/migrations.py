@@ -37,6 +37,7 @@ def _from_format_1(content: Content) -> Content:
         "levels": levels,
         "other_ids": [],
         "sure_channels": [],
+        "often_empty": list(range(len(columns["names"]))),
         "missing": [],
         "fills": (Fills.ANY_CELL if imputes else Fills.NOTHING).value,
     }

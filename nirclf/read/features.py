@@ -1,5 +1,6 @@
 """A table's feature columns as a matrix, matched to the training columns."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from nirclf.data.columns import MISSING_LEVEL, Columns, Fills, find_columns
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, is_number, label_key, to_number
 from nirclf.read.flaws import check_flaws
-from nirclf.read.roles import why_no_feature
+from nirclf.read.roles import missing_cells, why_no_feature
 from nirclf.read.table import Table, Words
 from nirclf.support.arrays import Floats, Indices
-from nirclf.support.phrases import count, listing, suggestion
+from nirclf.support.phrases import count, listing, quote, suggestion
 
 LARGEST = 1e100  # beyond this, sums of squares could overflow
+_OFTEN_EMPTY = 0.25  # the share of gaps from which a whole batch may well lack a column
+_MANY_ROWS = 30  # fewer may all lack a value by chance
 _WHOLE_AS_DECIMAL = re.compile(r"(-?\d+)\.0+")
 
 
@@ -131,3 +134,28 @@ def match_columns(
         f"{table.source} has {count(len(numeric), 'numeric column')} and the training rows have "
         f"{len(columns.names):,}; without names on both sides, columns match by position."
     )
+
+
+def often_empty(table: Table, features: Sequence[int]) -> frozenset[int]:
+    """Which of the features many training rows lack."""
+    has_text_or_gap = np.isnan(table.numbers.sum(axis=0))
+    return frozenset(
+        feature
+        for feature, j in enumerate(features)
+        if has_text_or_gap[j] and missing_cells(table, j).mean() >= _OFTEN_EMPTY
+    )
+
+
+def refuse_empty_columns(
+    table: Table, found: Sequence[int | None], columns: Columns, needed: Collection[int]
+) -> None:
+    """A needed column with nothing in it is as missing as one that is not there."""
+    if len(table) < _MANY_ROWS:
+        return
+    for feature in sorted(set(needed) - columns.often_empty):
+        j = found[feature]
+        if j is not None and math.isnan(table.numbers[0, j]) and missing_cells(table, j).all():
+            raise InputError(
+                f"{table.source}: the column {quote(table.names[j])} is empty in all "
+                f"{len(table):,} rows. Supply its values, or --drop it when fitting."
+            )

@@ -10,7 +10,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.read import roles
 from nirclf.read.cells import MISSING
-from nirclf.read.features import match_columns, to_matrix
+from nirclf.read.features import match_columns, refuse_empty_columns, to_matrix
 from nirclf.read.files import Hints
 from nirclf.read.flaws import refuse_units
 from nirclf.read.groups import has_column, read_groups, read_loose_groups
@@ -120,6 +120,8 @@ def read_like(
         table.refuse_misfits()
     elif first_row == 0:
         refuse_units(table, match.found, columns)
+    if first_row == 0:  # before a later piece, the column has had values
+        refuse_empty_columns(table, match.found, columns, needed)
     labels = find_labels(side, target, label, [group])
     rows, warnings = labelled_rows(Rows.of(table, labels, first_row), target)
     data = match.read(rows, tolerant)

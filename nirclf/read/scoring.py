@@ -11,7 +11,7 @@ from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
 from nirclf.read.cells import tidy
 from nirclf.read.exclusion import check_excluded, without_excluded
-from nirclf.read.features import class_key
+from nirclf.read.features import class_key, refuse_empty_columns
 from nirclf.read.foreign import all_genuine, check_unknown, part_foreign
 from nirclf.read.groups import has_column
 from nirclf.read.new_rows import Match, find_labels, labelled_rows
@@ -75,6 +75,7 @@ def read_to_score(
 
 def read_test_rows(rows: Rows, match: Match, options: DataOptions) -> TestRows:
     """Leave out the excluded rows and the unlabelled ones, and set the foreign ones apart."""
+    refuse_empty_columns(rows.table, match.found, match.columns, match.needed)
     rows, exclusion = without_excluded(rows, match.ids, match.group, options.exclude)
     warnings = list(rows.table.notes)
     rows, unlabelled = labelled_rows(rows, match.target, options.unknown)

@@ -13,7 +13,7 @@ from nirclf.read.cells import MISSING, label_key
 from nirclf.read.channels import channel_runs
 from nirclf.read.choice import Choice, Roles, choose_columns, first_roles
 from nirclf.read.exclusion import without_excluded
-from nirclf.read.features import levels_of, to_matrix
+from nirclf.read.features import levels_of, often_empty, to_matrix
 from nirclf.read.flaws import gap_note
 from nirclf.read.foreign import all_genuine, one_class_target, part_foreign
 from nirclf.read.groups import read_groups, read_weights
@@ -225,6 +225,7 @@ def _describe_columns(table: Table, choice: Choice, options: DataOptions) -> Col
         id_name=id_names[0] if has_id_heading else None,
         other_ids=tuple(id_names[1:] if has_id_heading else id_names),
         sure_channels=frozenset(i for i, j in enumerate(features) if j in channels),
+        often_empty=often_empty(table, features),
         missing=options.missing,
         fills=Fills.CHANNELS_TOO if options.impute else Fills.ORDINARY,
     )

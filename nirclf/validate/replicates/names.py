@@ -68,11 +68,10 @@ def _groups_by_inner_stem(names: Sequence[str]) -> Iterator[Indices]:
     probed = [_parts(name, _CODE_OR_PART) for name in set(ends) if name]
     longest = min(_MOST_SEARCHED_PARTS, max(map(len, probed), default=0))
     spans = [slice(start, stop) for start, stop in combinations(range(longest + 1), 2)]
-    spans += [slice(-length, None) for length in range(1, longest)]
+    spans += [slice(-span.stop, -span.start or None) for span in spans]  # counted from the end
     spans = [span for span in spans if _has_few_tags(probed, span)]
     parts = [_parts(name, _CODE_OR_PART) for name in names] if spans else []
-    for span in spans:
-        stems = [name[span] for name in parts]
+    for stems in dict.fromkeys(tuple(name[span] for name in parts) for span in spans):
         groups = group_equal(stems)
         is_small = np.bincount(groups).max() <= _SEVERAL_SCANS
         if is_small and has_company(groups).mean() > 0.5 and _are_numbered(stems):
@@ -169,5 +168,5 @@ def _is_plain(parts: list[Parts], stems: list[Parts], groups: Indices) -> bool:
     return bool(is_numbered and scans <= _FEW_SCANS)
 
 
-def _are_numbered(stems: list[Parts]) -> bool:
+def _are_numbered(stems: Sequence[Parts]) -> bool:
     return bool(np.mean([any(part[-1].isdigit() for part in stem) for stem in stems]) > 0.5)
