@@ -133,8 +133,8 @@ def test_no_gate_passes_on_training_rows(cli, write):
     assert "30 of 80" in mixed["warnings"][0]
 
 
-def test_equal_rows_of_a_narrow_table_are_ordinary():
-    rows = table(200)
+def test_equal_rows_of_a_narrow_table_with_many_twins_are_ordinary():
+    rows = table(200).round()
     model = nirclf.evaluate(rows, target="y", lambda_=0.01, test_fraction=0).model
     assert nirclf.score(model, rows, require="accuracy>0.5").passed
 

@@ -91,10 +91,11 @@ def half_up(value):
 @pytest.mark.parametrize(
     "export", ["{:.4f}".format, "{:.3f}".format, "{:.4g}".format, half_up, lambda v: np.round(v, 4)]
 )
-def test_rounded_training_rows_are_known_but_new_scans_are_not(export):
+@pytest.mark.parametrize("stored", [np.float64, np.float32])
+def test_rounded_training_rows_are_known_but_new_scans_are_not(export, stored):
     rng = np.random.default_rng(0)
     x = (0.1 * curves(rng, 40)).round(5)
-    memory = remember(x, np.arange(80), needed=())
+    memory = remember(x.astype(stored).astype(float), np.arange(80), needed=())
     exported = np.vectorize(lambda value: float(export(value)))
     assert recognise(memory, dataset(exported(x))).all()
     rescanned = x + 0.0003 * rng.normal(size=x.shape)
