@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -88,6 +88,7 @@ class Columns:
     other_ids: tuple[str, ...] = ()  # the other columns that named the training rows
     # `runs` takes any numbers for channels if there are no others; these are known to be.
     sure_channels: frozenset[int] = frozenset()
+    often_empty: frozenset[int] = frozenset()  # so often that new rows may all lack them
     missing: tuple[str, ...] = ()  # declared codes for a missing value
     fills: Fills = Fills.NOTHING
 
@@ -116,6 +117,19 @@ class Columns:
         """All the columns that named the training rows."""
         return self.other_ids if self.id_name is None else (self.id_name, *self.other_ids)
 
+    def take(self, kept: Sequence[int]) -> "Columns":
+        """These columns, renumbered."""
+        place = {j: index for index, j in enumerate(kept)}
+        runs = (tuple(place[j] for j in run if j in place) for run in self.runs)
+        return replace(
+            self,
+            names=tuple(self.names[j] for j in kept),
+            levels={place[j]: levels for j, levels in self.levels.items() if j in place},
+            runs=tuple(filter(None, runs)),
+            sure_channels=frozenset(place[j] for j in self.sure_channels if j in place),
+            often_empty=frozenset(place[j] for j in self.often_empty if j in place),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Its entry in a saved model."""
         return {
@@ -126,6 +140,7 @@ class Columns:
             "levels": {self.names[j]: levels for j, levels in self.levels.items()},
             "runs": self.runs,
             "sure_channels": sorted(self.sure_channels),
+            "often_empty": sorted(self.often_empty),
             "missing": self.missing,
             "fills": self.fills.value,
         }
@@ -142,6 +157,7 @@ class Columns:
             id_name=saved["id"],
             other_ids=tuple(saved["other_ids"]),
             sure_channels=frozenset(saved["sure_channels"]),
+            often_empty=frozenset(saved["often_empty"]),
             missing=tuple(saved["missing"]),
             fills=Fills(saved["fills"]),
         )
