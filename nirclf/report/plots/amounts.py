@@ -62,7 +62,7 @@ class _Plots:
         span = (min(ends), max(ends))
         axes.plot(span, span, color=GREY, linewidth=1, zorder=1)
         axes.set(xlabel=f"Measured {name}", ylabel=f"Predicted {name}", xlim=span, ylim=span)
-        axes.set_box_aspect(1)
+        axes.set(box_aspect=1, anchor="W")  # centred, the layout would cut off the left label
         legend(axes, list(handles.values()), handles, beside=True)
         name_points(axes, self._worst("truth", "prediction"))
 

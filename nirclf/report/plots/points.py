@@ -1,6 +1,7 @@
 """Rows as points: thinned if they are many, and the worst of them named."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -63,23 +64,35 @@ def name_points(axes: Axes, points: Sequence[Named]) -> None:
     axes.apply_aspect()
     dots = np.vstack([_pixels(line) for line in axes.lines])
     spots = axes.transData.transform([(point.x, point.y) for point in points])
-    taken = [Bbox([spot, spot]).padded(1) for spot in spots]
+    taken: list[Bbox] = []
     for point, spot in zip(points, spots, strict=True):
         label = _label(axes, point)
-        size = np.array(label.get_window_extent().size)
-        boxes = [
-            box
-            for box in _places(spot, size, figure.dpi)
-            if axes.bbox.count_contains(box.corners()) == 4
-            and not box.padded(_CLEARANCE).count_overlaps(taken)
-        ]
+        places = _places(spot, np.array(label.get_window_extent().size), figure.dpi)
+        boxes = [box for box in places if _is_free(box, axes, taken, spots)]
         if not boxes:
             label.remove()
             continue
-        box = min(boxes, key=lambda one: one.padded(_CLEARANCE).count_contains(dots))
+        box = min(boxes, key=partial(_clutter, spot=spot, taken=taken, dots=dots))
         label.xyann = tuple(box.p0 - spot)
-        _draw_leader(axes, spot, box)
+        leader = _leader(spot, box)
+        ends = axes.transData.inverted().transform(leader[[0, -1]])
+        axes.add_artist(Line2D(ends[:, 0], ends[:, 1], color="black", linewidth=0.5))
         taken.append(box)
+        dots = np.vstack([dots, leader])
+
+
+def _is_free(box: Bbox, axes: Axes, taken: list[Bbox], spots: Floats) -> bool:
+    """Whether a name there is inside the plot, and clear of other names and named points."""
+    padded = box.padded(_CLEARANCE)
+    is_inside = axes.bbox.count_contains(box.corners()) == 4
+    return is_inside and not padded.count_overlaps(taken) and not padded.count_contains(spots)
+
+
+def _clutter(box: Bbox, spot: Floats, taken: list[Bbox], dots: Floats) -> int:
+    """How much a name there would cover, and its line would cross."""
+    leader = _leader(spot, box)
+    crossed = sum(other.count_contains(leader) for other in taken)
+    return crossed + box.padded(_CLEARANCE).count_contains(dots)
 
 
 def _pixels(line: Line2D) -> Floats:
@@ -102,6 +115,6 @@ def _places(spot: Floats, size: Floats, dpi: float) -> Iterator[Bbox]:
         yield Bbox([centre - size / 2, centre + size / 2])
 
 
-def _draw_leader(axes: Axes, spot: Floats, box: Bbox) -> None:
-    ends = axes.transData.inverted().transform([spot, np.clip(spot, box.p0, box.p1)])
-    axes.add_artist(Line2D(ends[:, 0], ends[:, 1], color="black", linewidth=0.5))
+def _leader(spot: Floats, box: Bbox) -> Floats:
+    """Dots along the line from a point to its name."""
+    return np.linspace(spot, np.clip(spot, box.p0, box.p1), _DOTS_A_LINE)
