@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         score,
         search,
         select_lambda,
+        transfer,
         tsne,
     )
     from nirclf.api.paths import fit_path, validation_curve
@@ -43,6 +44,7 @@ __all__ = [
     "score",
     "search",
     "select_lambda",
+    "transfer",
     "tsne",
     "validation_curve",
 ]

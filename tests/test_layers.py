@@ -13,7 +13,7 @@ LEVELS = [
     "options",
     "read",
     "model",
-    "explore select",
+    "explore select moving",
     "workflows",
     "report",
     "api",

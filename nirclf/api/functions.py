@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nirclf.api.explanation import ExplanationResult
     from nirclf.api.exploration import InspectionResult, MapResult
     from nirclf.api.prediction import PredictionResult
+    from nirclf.api.transferring import TransferResult
     from nirclf.model.model import Model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -105,6 +106,12 @@ def predict(model: Any = None, data: Any = None, **options: Any) -> "PredictionR
 def score(model: Any = None, data: Any = None, **options: Any) -> "EvaluationResult":
     """Give a model's scorecard on labelled rows."""
     return _run("score", model=model, data=data, **options)
+
+
+@_with_options
+def transfer(model: Any = None, data: Any = None, **options: Any) -> "TransferResult":
+    """Make a model work on the instrument that measured `data`."""
+    return _run("transfer", model=model, data=data, **options)
 
 
 @_with_options

@@ -16,6 +16,7 @@ from nirclf.support.writing import check_file, check_folder, write_files
 
 if TYPE_CHECKING:
     from nirclf.api.result import Result
+    from nirclf.model.model import Model
 
 
 # Each command's workflow, and the result that presents its record.
@@ -27,6 +28,7 @@ _ROUTES = {
     "search": ("workflows.search:search", "api.evaluation:EvaluationResult"),
     "predict": ("workflows.predict:predict", "api.prediction:PredictionResult"),
     "score": ("workflows.score:score", "api.evaluation:EvaluationResult"),
+    "transfer": ("workflows.transfer:transfer", "api.transferring:TransferResult"),
     "explain": ("workflows.explain:explain", "api.explanation:ExplanationResult"),
 }
 
@@ -53,15 +55,19 @@ def write_outputs(result: "Result", spec: Specification) -> list[Path]:
     """Save the model and fill the folder, if they were asked for. Return the folder's files."""
     saved = {}
     if spec.output.save:
-        from nirclf.api.evaluation import EvaluationResult
         from nirclf.model.storage import dump_model
 
-        assert isinstance(result, EvaluationResult)  # only those commands take --save
-        saved[spec.output.save] = dump_model(result.model)
+        saved[spec.output.save] = dump_model(model_of(result))
     if spec.output.out:
         return write_folder(spec.output.out, result.files(), spec, also=saved)
     write_files(saved, spec.input_files)
     return []
+
+
+def model_of(result: Any) -> "Model":
+    """The model that --save writes. Only the results of commands with that option have one."""
+    model: Model = result.model
+    return model
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from nirclf.api.folder import write_folder
-from nirclf.api.running import check_destinations, run_command, write_outputs
+from nirclf.api.running import check_destinations, model_of, run_command, write_outputs
 from nirclf.cli.messages import progress_bar, show, tell
 from nirclf.options.output import OutputOptions
 from nirclf.options.specification import Specification
@@ -54,10 +54,7 @@ def _tell_notices(result: "Result", options: OutputOptions, files: int) -> None:
         for note in result.notes:
             tell(f"Note: {note}")
     if options.save:
-        from nirclf.api.evaluation import EvaluationResult
-
-        assert isinstance(result, EvaluationResult)  # only those commands take --save
-        tell(f"Saved the {result.model.name} model to {options.save}.")
+        tell(f"Saved the {model_of(result).name} model to {options.save}.")
 
 
 def _stream_predictions(spec: Specification) -> int:

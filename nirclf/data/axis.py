@@ -51,10 +51,22 @@ class Axis:
             return None
         return cls(positions, _unit(names[0], positions))
 
+    @property
+    def span(self) -> str:
+        """Its ends, in words."""
+        ends = dict.fromkeys(f"{at:g}" for at in self.positions[[0, -1]])
+        return f"{' to '.join(ends)} {self.unit}".strip()
+
+
+def stated_unit(name: str) -> str:
+    """The unit in a channel's name; empty if there is none."""
+    found = _STATED_UNIT.search(name)
+    return found[0] if found else ""
+
 
 def _unit(name: str, positions: Floats) -> str:
-    if stated := _STATED_UNIT.search(name):
-        return stated[0]
+    if stated := stated_unit(name):
+        return stated
     if _WAVENUMBER.search(name):
         return "cm-1"
     is_near_infrared = positions[0] >= _LOWEST_NM and positions[-1] <= _HIGHEST_NM

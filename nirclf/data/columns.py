@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from nirclf.data.axis import Axis, is_numbered, spelt_positions, wavelength
+from nirclf.data.quantity import Quantity
 from nirclf.errors import InputError
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import listing, quote, suggestion
@@ -89,6 +90,7 @@ class Columns:
     # `runs` takes any numbers for channels if there are no others; these are known to be.
     sure_channels: frozenset[int] = frozenset()
     often_empty: frozenset[int] = frozenset()  # so often that new rows may all lack them
+    quantity: Quantity = Quantity.UNSTATED  # of the channels
     missing: tuple[str, ...] = ()  # declared codes for a missing value
     fills: Fills = Fills.NOTHING
 
@@ -140,6 +142,7 @@ class Columns:
             "levels": {self.names[j]: levels for j, levels in self.levels.items()},
             "runs": self.runs,
             "sure_channels": sorted(self.sure_channels),
+            "quantity": self.quantity.value,
             "often_empty": sorted(self.often_empty),
             "missing": self.missing,
             "fills": self.fills.value,
@@ -157,6 +160,7 @@ class Columns:
             id_name=saved["id"],
             other_ids=tuple(saved["other_ids"]),
             sure_channels=frozenset(saved["sure_channels"]),
+            quantity=Quantity(saved["quantity"]),
             often_empty=frozenset(saved["often_empty"]),
             missing=tuple(saved["missing"]),
             fills=Fills(saved["fills"]),

@@ -1,5 +1,6 @@
 """Rows in memory, with their labels, names, groups and weights."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -97,6 +98,13 @@ class Dataset:
             x[:, j] = np.where(np.isin(codes, present), np.searchsorted(present, codes), unknown)
             levels[j] = tuple(names[k] for k in present.tolist())
         return replace(self, x=x, columns=replace(self.columns, levels=levels))
+
+    def sha256(self) -> str:
+        """Of the values and the labels, whatever file held them."""
+        digest = hashlib.sha256()
+        for values in (*self.x.T, self.y):
+            digest.update(np.ascontiguousarray(values, "<f8").data)
+        return digest.hexdigest()
 
     def row_name(self, row: int) -> str:
         """The row's ID, or else its number from 1."""

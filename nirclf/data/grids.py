@@ -17,7 +17,7 @@ def plain_unit(spelt: str) -> str:
     """One spelling for each unit that a column's name may state."""
     if "cm" in spelt.lower():
         return WAVENUMBERS
-    return spelt if not spelt else NANOMETRES if spelt.lower() == NANOMETRES else MICROMETRES
+    return NANOMETRES if spelt.lower() == NANOMETRES else MICROMETRES
 
 
 def in_unit(positions: Floats, unit: str, wanted: str) -> Floats:

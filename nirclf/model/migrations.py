@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nirclf.data.columns import MISSING_LEVEL, Fills
+from nirclf.data.quantity import Quantity
 
 Content = dict[str, Any]
 # The keys that each format's checksum covers.
@@ -20,6 +21,8 @@ CONTENT_KEYS = {
         "confidence",
         "domain",
         "memory",
+        "spread",
+        "adapter",
     ),
 }
 
@@ -39,6 +42,7 @@ def _from_format_1(content: Content) -> Content:
         "sure_channels": [],
         "often_empty": list(range(len(columns["names"]))),
         "missing": [],
+        "quantity": Quantity.UNSTATED.value,
         "fills": (Fills.ANY_CELL if imputes else Fills.NOTHING).value,
     }
     return content | {
@@ -49,6 +53,8 @@ def _from_format_1(content: Content) -> Content:
         "limits": None,
         "confidence": 0.95,
         "memory": [],
+        "spread": None,
+        "adapter": None,
     }
 
 

@@ -15,9 +15,11 @@ from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.errors import RowError, warn
 from nirclf.model.acceptance.limits import Answers, FixedLimits, Limits
+from nirclf.model.adapter import Adapter
 from nirclf.model.member import Member
 from nirclf.model.memory import RowHashes
 from nirclf.model.prediction import Prediction
+from nirclf.model.spread import Spread
 from nirclf.model.tally import Tally
 from nirclf.options.data import DataOptions
 from nirclf.options.fitting import USUAL_CONFIDENCE
@@ -45,6 +47,8 @@ class Model:
     limits: Limits = field(default_factory=FixedLimits)
     confidence: float = USUAL_CONFIDENCE  # of the limits, unless another is asked for
     memory: tuple[RowHashes, ...] = ()  # of the training rows
+    spread: Spread | None = None  # of the training spectra
+    adapter: Adapter | None = None  # if it was transferred to another instrument
     group_name: str | None = None  # the column that said which training rows were one sample
     provenance: dict[str, Any] = field(default_factory=dict)
 
@@ -120,9 +124,9 @@ class Model:
     @cached_property
     def needs(self) -> list[int]:
         """The input columns that bear on its predictions."""
-        if not self.members:
-            return self.columns.numeric.tolist()
-        return np.unique(np.concatenate([member.needs() for member in self.members])).tolist()
+        by_member = [member.needs() for member in self.members] or [self.columns.numeric]
+        needs = np.unique(np.concatenate(by_member))
+        return (self.adapter.needs(needs) if self.adapter else needs).tolist()
 
     def at_confidence(self, confidence: float | None) -> "Model":
         """The same model with its limits at another confidence, if one is given."""
@@ -132,7 +136,17 @@ class Model:
         """Each class's probability, (classes, rows), or the predicted amount, (1, rows)."""
         if not self.members:
             return np.ones((1, len(x)))
-        responses = [member.link.respond(member.scores(x)) for member in self.members]
+        adapted = self.adapted(x)
+        return self.combine([member.scores(adapted) for member in self.members])
+
+    def adapted(self, x: Floats) -> Floats:
+        """The rows as the instrument that trained the model would have measured them."""
+        return self.adapter.for_prediction(x) if self.adapter else x
+
+    def combine(self, scores: Sequence[Floats]) -> Floats:
+        """The responses, given each member's scores."""
+        pairs = zip(self.members, scores, strict=True)
+        responses = [member.link.respond(own) for member, own in pairs]
         return np.average(responses, 0, [member.weight for member in self.members])
 
     def decide(self, responses: Floats) -> Floats:
@@ -147,7 +161,7 @@ class Model:
     def judge(self, rows: Dataset) -> Prediction:
         """All that it can say of rows in its own columns. It refuses a row that it cannot treat."""
         with rows.naming_rows("Row"):
-            return self._prediction(rows, self.respond(rows.x), self.limits.novelty_of(rows), {})
+            return self._prediction(rows, self.respond(rows.x), self._novelty(rows), {})
 
     def judge_each(self, rows: Dataset) -> Prediction:
         """As `judge`, but a faulty row is marked invalid and the others are still judged."""
@@ -161,7 +175,7 @@ class Model:
                 for row in valid[error.rows].tolist():
                     faults[row] = f"Row {quote(rows.row_name(row))} {error.reason}"
             else:
-                novelty[valid] = self.limits.novelty_of(sound)
+                novelty[valid] = self._novelty(sound)
                 break
         return self._prediction(rows, responses, novelty, faults)
 
@@ -187,6 +201,12 @@ class Model:
     def tally(self, noun: str = "row") -> Tally:
         """A count of its flags, for the warnings about a batch."""
         return Tally(self.limits, self.confidence, noun)
+
+    def _novelty(self, rows: Dataset) -> Floats:
+        if self.adapter:
+            unread = set(self.adapter.channels.tolist()) - set(self.adapter.sources.tolist())
+            rows = replace(rows, x=self.adapter.for_distance(rows.x), absent=rows.absent - unread)
+        return self.limits.novelty_of(rows)
 
     def _prediction(
         self, rows: Dataset, responses: Floats, novelty: Floats, faults: dict[int, str]

@@ -13,11 +13,13 @@ from nirclf.errors import InputError
 from nirclf.learners.links import LINKS
 from nirclf.learners.table import LEARNERS
 from nirclf.model.acceptance.limits import FixedLimits, HeldOutLimits, Limits
+from nirclf.model.adapter import Adapter
 from nirclf.model.domain import Domain
 from nirclf.model.member import Member
 from nirclf.model.memory import RowHashes
 from nirclf.model.migrations import CONTENT_KEYS, MIGRATIONS
 from nirclf.model.model import Model
+from nirclf.model.spread import Spread
 from nirclf.prepare.preparation import Preparation
 from nirclf.support.arrays import Floats
 
@@ -40,6 +42,8 @@ def dump_model(model: Model) -> str:
         "confidence": model.confidence,
         "domain": domain.to_dict() if domain else None,
         "memory": [known.to_dict() for known in model.memory],
+        "spread": model.spread.to_dict() if model.spread else None,
+        "adapter": model.adapter.to_dict() if model.adapter else None,
     }
     document = {
         "format": FORMAT,
@@ -127,6 +131,8 @@ def _build_model(content: dict[str, Any], provenance: dict[str, Any]) -> Model:
         limits=_build_limits(content),
         confidence=content["confidence"],
         memory=tuple(map(RowHashes.from_dict, content["memory"])),
+        spread=Spread.from_dict(content["spread"]) if content["spread"] else None,
+        adapter=Adapter.from_dict(content["adapter"]) if content["adapter"] else None,
         group_name=content["group"],
         provenance=provenance,
     )

@@ -8,6 +8,7 @@ from nirclf.model.prediction import Prediction
 from nirclf.support.phrases import count
 
 _STANDARD_ERRORS = 3  # so many make a false alarm rare, even in a lab's daily batches
+_WHOLE_BATCH = 0.5  # with so many flagged, the batch is foreign as a whole
 _FEWEST_FLAGGED = 2  # one row is flagged by chance too often to be news
 
 
@@ -37,6 +38,12 @@ class Tally:
         return self._flagged / self.rows > expected + _STANDARD_ERRORS * error
 
     @property
+    def _advice(self) -> str:
+        if self._flagged < _WHOLE_BATCH * self.rows:
+            return "look for a foreign material or a change of instrument"
+        return "if they come from another instrument, move the model there with nirclf transfer"
+
+    @property
     def warnings(self) -> list[str]:
         """Of all the pieces so far."""
         warnings = [*self._about_cells, *blindness_warnings(self._limits)]
@@ -45,7 +52,7 @@ class Tally:
             warnings.append(
                 f"{self._flagged:,} of {count(self.rows, self._noun)} lie outside the training "
                 f"rows' range, where chance explains about {expected:.0%}; distrust their "
-                "predictions, and look for a foreign material or a change of instrument."
+                f"predictions, and {self._advice}."
             )
         return warnings
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from nirclf.options.table import OPTIONS
 
-_FILE = "demo sheet decimal objects id missing header encoding"
+_FILE = "demo sheet decimal objects id missing header encoding unit"
 _READING = (
     f"{_FILE} test test_sheet target labels test_labels positive cut features drop group weights "
     "covariates categorical impute family exclude order unknown"
@@ -76,6 +76,12 @@ COMMANDS = {
         "nirclf score model.json checked.csv --require 'recall>=0.9'",
         ("model", "data"),
         f"{_FILE} target labels group exclude unknown against confidence require details",
+    ),
+    "transfer": Command(
+        "Make a saved model work on another instrument.",
+        "nirclf transfer model.json new.csv --reference old.csv --save moved.json",
+        ("model", "data"),
+        f"{_FILE.removeprefix('demo ')} reference target labels unpaired group save details",
     ),
     "explain": Command(
         "Show a saved model's coefficients and boundary, or one row's terms.",

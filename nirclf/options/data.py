@@ -79,6 +79,9 @@ class DataOptions:
     encoding: str | None = option(
         DATA, "NAME", "The encoding of a text file, such as cp1250.", values.encoding
     )
+    unit: str | None = option(
+        DATA, "nm|cm-1", "The unit of an axis that states none.", values.choice("nm", "cm-1")
+    )
     sheet: str | None = option(DATA, "NAME", "The sheet of a workbook, by name or from 1.")
     test_sheet: str | None = option(
         DATA, "NAME", "The sheet of the test rows, in --test or else in DATA."
@@ -104,6 +107,10 @@ class DataOptions:
         choice("binomial", "multinomial", "gaussian", "one-class"),
     )
     model: Source | None = option(DATA, "MODEL", "A model that --save or --out wrote.", path)
+    reference: Source | None = option(
+        DATA, "FILE", "The same samples on the model's instrument, paired with DATA by ID.", path
+    )
+    unpaired: bool = switch(DATA, "DATA is like the training material, taken as a whole.")
     against: Source | None = option(
         DATA, "MODEL", "Compare with this model on the same rows; see --require no-worse.", path
     )

@@ -15,7 +15,7 @@ from nirclf.support.phrases import quote, suggestion
 from nirclf.support.sources import InMemory
 
 _NAME_OF_KEY = {config_key(name): name for name in OPTIONS}
-_MAY_BE_IN_MEMORY = ("data", "test", "labels", "test_labels", "model", "against")
+_MAY_BE_IN_MEMORY = ("data", "test", "labels", "test_labels", "model", "against", "reference")
 _LISTS_OF_NAMES = (
     "exclude",
     "unknown",

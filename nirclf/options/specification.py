@@ -13,7 +13,17 @@ from nirclf.options.output import OutputOptions, RunningOptions
 from nirclf.options.table import GROUPS, OPTIONS, RIVALS, label
 from nirclf.support.phrases import flag
 
-_INPUTS = ("data", "test", "labels", "test_labels", "splits_file", "config", "model", "against")
+_INPUTS = (
+    "data",
+    "test",
+    "labels",
+    "test_labels",
+    "splits_file",
+    "config",
+    "model",
+    "against",
+    "reference",
+)
 _FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "rule", "stability")
 _FOR_CLASSES = ("threshold", "balance", "positive", "cut", "multiclass", "c", "unknown")
 # A one-class model describes one material, and has no predictor for these to act on.
@@ -172,6 +182,8 @@ def _splits(spec: Specification) -> Iterator[str]:
 
 
 def _files(spec: Specification) -> Iterator[str]:
+    if spec.data.target and (spec.data.reference or spec.data.unpaired):
+        yield "Give only one of --reference, --target and --unpaired."
     if spec.output.row and not (spec.data.data or spec.data.demo):
         yield "--row needs DATA to take the row from."
     if [str(file) for file in spec.input_files].count("-") > 1:

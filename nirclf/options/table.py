@@ -28,6 +28,7 @@ ARGUMENTS = ("model", "data")  # given by position, in this order
 # from a config file.
 RIVALS: list[list[tuple[str, ...]]] = [
     [("data",), ("demo",)],
+    [("reference",), ("unpaired",)],
     [("pretreat",), ("pipelines",)],
     [("test",), ("test_fraction",)],
     [("lambda_",), ("c",), ("lambda_grid", "max_features", "rule", "stability")],

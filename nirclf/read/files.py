@@ -6,6 +6,7 @@ from nirclf.errors import InputError
 from nirclf.read.formats import reader_for
 from nirclf.read.formats.reader import Hints
 from nirclf.read.gaps import with_gaps
+from nirclf.read.regrid import with_unit
 from nirclf.read.source import open_input, source_name
 from nirclf.read.table import LabelledTable, Table, TablePair
 from nirclf.support.sources import InMemory, Source
@@ -66,7 +67,7 @@ def check_labels_order(rows: Source | None, labels: Source | None) -> None:
 def _pair_with_gaps(pair: TablePair, hints: Hints) -> TablePair:
     def side_with_gaps(side: LabelledTable) -> LabelledTable:
         labels = None if side.labels is None else with_gaps(side.labels, hints.missing)
-        return LabelledTable(with_gaps(side.features, hints.missing), labels)
+        return LabelledTable(with_unit(with_gaps(side.features, hints.missing), hints.unit), labels)
 
     test = None if pair.test is None else side_with_gaps(pair.test)
     return TablePair(side_with_gaps(pair.train), test)

@@ -15,6 +15,7 @@ from nirclf.read.foreign import GENUINE, all_genuine, check_unknown
 from nirclf.read.label_guess import guess_target, possible_targets
 from nirclf.read.labels import LabelColumn
 from nirclf.read.new_rows import Match, find_labels, hints_like
+from nirclf.read.regrid import as_model_measured
 from nirclf.read.roles import why_no_feature
 from nirclf.read.rows import Rows, Sorting
 from nirclf.read.scoring import TestRows, read_test_rows
@@ -58,7 +59,7 @@ def load(options: DataOptions, test_labels: bool = True) -> Loaded:
 
 def _load(options: DataOptions, test_labels: bool) -> Loaded:
     if options.demo:
-        options = _with_demo(options)
+        options = with_demo(options)
     if options.data is None:
         raise InputError("Give a DATA file, or --demo for the bundled tablets.")
     check_labels_order(options.data, options.labels)
@@ -83,7 +84,8 @@ def _load(options: DataOptions, test_labels: bool) -> Loaded:
     if not (table.named and own.features.named) and len(table.names) == len(own.features.names):
         # A table without a header has the columns of one as wide.
         table = replace(table, names=own.features.names, named=own.features.named)
-    test = LabelledTable(table, test.labels)
+    columns = training.rows.columns
+    test = LabelledTable(as_model_measured(table, columns, range(len(columns.names))), test.labels)
     labels = None
     if test_labels:
         test = with_labels(test, options.test_labels, hints)
@@ -144,7 +146,7 @@ def _new_label_column(test: Table, train: Table) -> LabelColumn | None:
     return LabelColumn(test, guess_target(test, new, measured=False))
 
 
-def _with_demo(options: DataOptions) -> DataOptions:
+def with_demo(options: DataOptions) -> DataOptions:
     """The demo's label is its grade; the assay that defines the grade is never a feature."""
     measured = options.family == "gaussian" or options.cut is not None
     target = options.target or ("assay" if measured else "grade")

@@ -15,6 +15,7 @@ from nirclf.read.files import Hints
 from nirclf.read.flaws import refuse_units
 from nirclf.read.groups import has_column, read_groups, read_loose_groups
 from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.regrid import as_model_measured
 from nirclf.read.rows import Rows
 from nirclf.read.soundness import check_table
 from nirclf.read.table import LabelledTable, Table
@@ -115,7 +116,8 @@ def read_like(
 
     If `tolerant`, a row with a bad cell is not refused, but has its reason in `faults`.
     """
-    table = side.features
+    table = as_model_measured(side.features, columns, needed)
+    side = side._replace(features=table)
     match = Match.of(table, columns, target, needed, label, group=group, id_name=id_name)
     if not tolerant:
         table.refuse_misfits()

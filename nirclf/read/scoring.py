@@ -15,6 +15,7 @@ from nirclf.read.features import class_key, refuse_empty_columns
 from nirclf.read.foreign import all_genuine, check_unknown, part_foreign
 from nirclf.read.groups import has_column
 from nirclf.read.new_rows import Match, find_labels, labelled_rows
+from nirclf.read.regrid import as_model_measured
 from nirclf.read.rows import Rows, Sorting
 from nirclf.read.table import LabelledTable
 from nirclf.read.times import read_times
@@ -49,6 +50,7 @@ def read_to_score(
     group: str | None,
 ) -> ToScore:
     """A file's labelled rows in a model's columns. A `group` that is given must be there."""
+    table = table._replace(features=as_model_measured(table.features, columns, needed))
     features, label = table.features, options.target or target.name
     _check_foreign_to(target, options.unknown)
     if options.id:

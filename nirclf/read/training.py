@@ -228,6 +228,7 @@ def _describe_columns(table: Table, choice: Choice, options: DataOptions) -> Col
         sure_channels=frozenset(i for i, j in enumerate(features) if j in channels),
         often_empty=often_empty(table, features),
         missing=options.missing,
+        quantity=table.quantity,
         fills=Fills.CHANNELS_TOO if options.impute else Fills.ORDINARY,
     )
 

@@ -8,16 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from nirclf import __version__
-from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.model import Model
 from nirclf.model.storage import dump_model
 from nirclf.options.specification import Specification
-from nirclf.read.load import _with_demo
+from nirclf.read.load import with_demo
 from nirclf.read.source import DEMO_FILES, source_name
 from nirclf.report.screens.scores import verdict_text
 from nirclf.support.phrases import count
@@ -106,7 +103,7 @@ def _sources(spec: Specification) -> dict[str, Source]:
     if spec.data.demo and spec.data.model:
         sources["data"] = spec.data.data or Path("demo:test")
     elif spec.data.demo:
-        options = _with_demo(spec.data)
+        options = with_demo(spec.data)
         sources |= {"data": options.data, "test": options.test}
     return {name: source for name, source in sources.items() if source is not None}
 
@@ -157,9 +154,9 @@ def _value_entries(record: Evaluation, model: Model, stamp: Stamp) -> Iterator[E
     if all(one.file for one in stamp.inputs):
         return
     if record.test:
-        yield Entry("Test values", "As read", _values_sha256(record.test))
+        yield Entry("Test values", "As read", record.test.sha256())
     if record.foreign:
-        yield Entry("Foreign values", "As read", _values_sha256(record.foreign))
+        yield Entry("Foreign values", "As read", record.foreign.sha256())
 
 
 def _exclusion_entries(record: Evaluation, model: Model) -> Iterator[Entry]:
@@ -184,10 +181,3 @@ def _confidence_text(model: Model) -> str:
 
 def _text_sha256(text: str) -> str:
     return hashlib.sha256(as_bytes(text)).hexdigest()
-
-
-def _values_sha256(rows: Dataset) -> str:
-    digest = hashlib.sha256()
-    for values in (*rows.x.T, rows.y):
-        digest.update(np.ascontiguousarray(values, "<f8").data)
-    return digest.hexdigest()

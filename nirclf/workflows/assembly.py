@@ -1,15 +1,13 @@
 """Make fitted members into a whole model, with its limits and its provenance."""
 
-import hashlib
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from nirclf import __version__
 from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.memory import remember
 from nirclf.model.model import Model
+from nirclf.model.spread import Spread
 from nirclf.model.tally import confidence_notes
 from nirclf.options.fitting import USUAL_CONFIDENCE
 from nirclf.options.specification import Specification
@@ -29,6 +27,7 @@ def assemble(
         limits=calibration.limits(held_out),
         confidence=spec.validation.confidence or USUAL_CONFIDENCE,
         memory=remember(train.x, continuous_columns(train.x, train.columns.numeric), bare.needs),
+        spread=Spread.of(train),
         group_name=spec.data.group,
         provenance=_provenance(study, spec),
     )
@@ -50,15 +49,13 @@ def limit_notes(model: Model) -> list[str]:
 
 
 def _provenance(study: Study, spec: Specification) -> dict[str, Any]:
-    train, digest = study.train, hashlib.sha256()
-    for values in (*train.x.T, train.y):
-        digest.update(np.ascontiguousarray(values, "<f8").data)
+    train = study.train
     return {
         "nirclf_version": __version__,
         "command": spec.invocation.command_line,
         "settings": spec.invocation.settings,
         "seed": spec.validation.seed,
         "training_rows": len(train),
-        "data_sha256": digest.hexdigest(),
+        "data_sha256": train.sha256(),
         "excluded": study.excluded,
     }

@@ -48,9 +48,10 @@ def explain(spec: Specification, runner: Runner) -> Explanation:
     if number > len(rows):
         raise InputError(f"--row {number} is beyond the {count(len(rows), 'row')} of the data.")
     one = rows.take(np.array([number - 1]))
+    x = model.adapted(one.x)
     row = ExplainedRow(
         prediction=model.judge(one),
-        values=[member.preparation.apply(one.x)[0] for member in model.members],
-        scores=[member.scores(one.x)[:, 0] for member in model.members],
+        values=[member.preparation.apply(x)[0] for member in model.members],
+        scores=[member.scores(x)[:, 0] for member in model.members],
     )
     return Explanation(spec, model, rows, row)

@@ -22,7 +22,7 @@ def evaluate_one_class(study: Study, tuning: Tuning) -> Evaluation:
         model = assemble(study, calibration, tuning.model([], USUAL_THRESHOLD), held_out)
     if not (isinstance(model.limits, HeldOutLimits) and model.limits.novelty):
         raise InputError("A one-class model needs numeric columns, and two samples or more.")
-    run = Run(model=model, trial=Trial.of(model, study.test, study.challenge))
+    run = Run(model=model, held_out=held_out, trial=Trial.of(model, study.test, study.challenge))
     return Evaluation(
         spec=tuning.spec,
         train=study.train,

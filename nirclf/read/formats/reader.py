@@ -25,6 +25,7 @@ class Hints:
     missing: tuple[str, ...] = ()  # declared codes for a missing value
     has_header: bool = True  # False if the user says that there is none; else it is judged
     encoding: str | None = None
+    unit: str | None = None  # of an axis that states none
     tolerant: bool = False  # a few lines of the wrong width go into `Table.misfits`, unrefused
 
     @classmethod
@@ -39,6 +40,7 @@ class Hints:
             missing=options.missing,
             has_header=options.header,
             encoding=options.encoding,
+            unit=options.unit,
             tolerant=bool(options.exclude),  # such a line may be one to leave out
         )
 

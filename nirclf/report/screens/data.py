@@ -28,11 +28,9 @@ def columns_text(columns: Columns) -> str:
     if columns.axis is None:
         text = f", {len(columns.levels)} of them text" if columns.levels else ""
         return count(len(columns.names), "feature") + text
-    positions = columns.axis.positions
-    span = f"{positions[0]:g} to {positions[-1]:g} {columns.axis.unit}".strip()
     others = np.delete(np.array(columns.names, object), columns.channels).tolist()
     beside = f", and {listing(others)}" if others else ""
-    return f"{count(len(positions), 'channel')}, {span}{beside}"
+    return f"{count(len(columns.channels), 'channel')}, {columns.axis.span}{beside}"
 
 
 def target_text(target: Target) -> str:

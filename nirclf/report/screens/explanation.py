@@ -29,6 +29,8 @@ def explanation_blocks(
     model = tables.model
     yield Line("Model", "heading")
     yield Line(f"{columns_text(model.columns)}; {target_text(model.target)}.")
+    if model.adapter:
+        yield Line("It was transferred: what follows applies to the corrected spectra.")
     yield Line(_rule_text(tables))
     for index, own in enumerate(tables.members):
         weight = "" if model.only_member else f"; weight {own.member.weight:.3g}"
