@@ -38,13 +38,23 @@ def stand_ins(cli):
     lab.to_csv("lab.csv", sep=";", decimal=",")
 
 
+def run_line(cli, line):
+    """As a shell would, with a last `| head -n N` and `> file`."""
+    command, _, file = line.partition(" > ")
+    command, _, most = command.partition(" | head -n ")
+    output = cli.ok(*shlex.split(command, comments=True)[1:])
+    assert output
+    if file:
+        Path(file).write_text("".join(output.splitlines(True)[: int(most) if most else None]))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run(cli, stand_ins, page):
     for line in "".join(fenced(page, "sh")).splitlines():
         if line.startswith("python docs/"):
             runpy.run_path(str(ROOT / line.split()[1]), run_name="__main__")
         if line.startswith("nirclf") and "--scheduler" not in line:
-            assert cli.ok(*shlex.split(line.partition(" > ")[0], comments=True)[1:])
+            run_line(cli, line)
     for code in fenced(page, "python"):
         exec(code, {})
     for config in fenced(page, "toml"):

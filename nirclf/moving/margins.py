@@ -8,6 +8,10 @@ import numpy as np
 from nirclf.model.acceptance.limits import FixedLimits, HeldOutLimits, Limits
 from nirclf.support.arrays import TINY, Floats
 
+# Over the root of their number, the share by which few standards may understate what a transfer
+# adds to the distances. It is large, as a few unusual samples account for most of that.
+_DISTANCE_CAUTION = 4
+
 
 def linear_scale(responses: Floats) -> Floats:
     """Where errors add: an amount as it is, and probabilities as centred logarithms."""
@@ -27,6 +31,7 @@ def widened(limits: Limits, added_variance: float, added_squares: Floats) -> Lim
 
     `added_squares` are what the transfer added to each standard's squared, unscaled distance.
     """
+    added_squares = added_squares * (1 + _DISTANCE_CAUTION / np.sqrt(len(added_squares)))
     if isinstance(limits, FixedLimits):
         domain = limits.domain
         factor = 1 + added_squares.max()

@@ -132,12 +132,12 @@ def _added_variance(model: Model, standards: Standards, move: Move) -> float:
         return cautious_variance(answers - linear_scale(model.respond(standards.old)))
     if standards.truth is not None and not model.classes:
         usual = float(np.mean((records.responses - records.truth) ** 2))
-        return max(0.0, cautious_variance(answers - standards.truth) - usual)
-    # With nothing to compare each answer with, only their greater spread shows the errors.
-    usual = float(linear_scale(records.responses).var(axis=1).mean())
-    spread = cautious_variance(answers - answers.mean(axis=1, keepdims=True))
-    of_the_mean = max(spread, usual) / len(standards.names)
-    return max(0.0, spread - usual) + of_the_mean
+        seen = cautious_variance(answers - standards.truth)
+    else:  # with nothing to compare each answer with, only their greater spread shows the errors
+        usual = float(linear_scale(records.responses).var(axis=1).mean())
+        seen = cautious_variance(answers - answers.mean(axis=1, keepdims=True))
+    of_the_mean = max(seen, usual) / len(standards.names)
+    return max(0.0, seen - usual) + of_the_mean
 
 
 def _errors(model: Model, standards: Standards, move: Move) -> tuple[str, Floats, Floats]:
