@@ -7,6 +7,7 @@ from nirclf.errors import CertificationError, InputError, NirclfWarning
 
 if TYPE_CHECKING:
     from nirclf.api.functions import (
+        convert,
         evaluate,
         explain,
         inspect,
@@ -34,6 +35,7 @@ __all__ = [
     "PenalizedRegressor",
     "SearchClassifier",
     "SearchRegressor",
+    "convert",
     "evaluate",
     "explain",
     "fit_path",

@@ -27,6 +27,7 @@ CALLS = {
     "predict": (["model.json", TEST], {"bands": "0.2,0.6"}),
     "score": (["model.json", TEST], {"require": "accuracy>0.5"}),
     "explain": (["model.json", TEST], {"row": 2}),
+    "convert": ([TRAIN], {}),
 }
 
 
@@ -40,7 +41,7 @@ def test_a_function_gives_its_commands_document_screen_and_files(cli, command, m
     assert result.to_dict() == cli.json(command, *arguments, *flags)
 
     screen = cli.ok(command, *arguments, *flags, "--out", "typed")
-    assert command == "predict" or str(result) == screen
+    assert command in ("predict", "convert") or str(result) == screen
     typed = {file.name for file in Path("typed").iterdir()}
     written = result.write("called")
     assert {file.name for file in written} == typed - {"manifest.json"}

@@ -21,7 +21,8 @@ class ExplanationResult(Result):
     """What `explain` returns. Its one table is "coefficients"."""
 
     def __init__(self, explanation: Explanation) -> None:
-        super().__init__(explanation.spec, warnings=[])
+        rows = explanation.rows
+        super().__init__(explanation.spec, warnings=list(rows.warnings) if rows else [])
         self.model = explanation.model
         self._explanation = explanation
         self._tables = ModelTables(explanation.model)

@@ -22,7 +22,7 @@ class InspectionResult(Result):
     """What `inspect` returns. Its one table is "checks"."""
 
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__(inspection.spec, inspection.warnings)
+        super().__init__(inspection.spec, inspection.warnings, inspection.study.notes)
         self._inspection = inspection
 
     @cached_property

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from nirclf.errors import InputError
 from nirclf.options.specification import Specification
+from nirclf.support.folders import MANIFEST, MANIFEST_FORMAT
 from nirclf.support.writing import Content, as_bytes, check_file, is_among, write_files
 
-MANIFEST = "manifest.json"
-_FORMAT = "nirclf-manifest"
 # These fill a folder with the same kind of thing, so each clears away the other's files. Any other
 # command clears only its own: scoring into a model's folder must not remove the model.
 _SAME_JOB = {"search": "evaluate"}
@@ -46,7 +45,10 @@ def write_folder(
     ]
     entries = {name: entry for name, entry in entries.items() if name not in stale}
     entries |= {name: _Entry(job, _digest(content)) for name, content in files.items()}
-    manifest = {"format": _FORMAT, "files": {name: one._asdict() for name, one in entries.items()}}
+    manifest = {
+        "format": MANIFEST_FORMAT,
+        "files": {name: one._asdict() for name, one in entries.items()},
+    }
     own = {folder / name: content for name, content in files.items()}
     write_files(
         {**own, folder / MANIFEST: json.dumps(manifest, indent=1) + "\n", **also},
@@ -62,7 +64,7 @@ def _read_manifest(folder: Path) -> dict[str, _Entry] | None:
         return None if {"runs", "embeddings", "checks", "model"} & _result_keys(folder) else {}
     try:
         document = json.loads((folder / MANIFEST).read_bytes())
-        if document["format"] == _FORMAT:
+        if document["format"] == MANIFEST_FORMAT:
             listed = document["files"].items()
             return {name: _Entry(**entry) for name, entry in listed if Path(name).name == name}
     except (OSError, ValueError, LookupError, TypeError, AttributeError):

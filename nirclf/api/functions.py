@@ -13,6 +13,7 @@ from nirclf.options.resolve import resolve_keywords
 from nirclf.options.table import OPTIONS, shown_default
 
 if TYPE_CHECKING:
+    from nirclf.api.conversion import ConversionResult
     from nirclf.api.evaluation import EvaluationResult
     from nirclf.api.explanation import ExplanationResult
     from nirclf.api.exploration import InspectionResult, MapResult
@@ -111,6 +112,12 @@ def score(model: Any = None, data: Any = None, **options: Any) -> "EvaluationRes
 def explain(model: Any = None, data: Any = None, **options: Any) -> "ExplanationResult":
     """Give a model's coefficients and boundary, or one row's terms."""
     return _run("explain", model=model, data=data, **options)
+
+
+@_with_options
+def convert(data: Any = None, **options: Any) -> "ConversionResult":
+    """Give any input, such as a folder of an instrument's files, as one table."""
+    return _run("convert", data=data, **options)
 
 
 def load_model(file: str | PathLike[str]) -> "Model":

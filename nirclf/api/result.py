@@ -48,6 +48,10 @@ class Result(ABC):
 
         return render(self._blocks(self._spec.output.details), color)
 
+    def to_stdout(self, color: bool) -> str:
+        """What the command prints, which for most is the screen."""
+        return self.to_text(color)
+
     def to_html(self) -> str:
         """The report, as one page that needs no other file."""
         from nirclf.report.html import render_page

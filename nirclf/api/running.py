@@ -28,6 +28,7 @@ _ROUTES = {
     "predict": ("workflows.predict:predict", "api.prediction:PredictionResult"),
     "score": ("workflows.score:score", "api.evaluation:EvaluationResult"),
     "explain": ("workflows.explain:explain", "api.explanation:ExplanationResult"),
+    "convert": ("workflows.convert:convert", "api.conversion:ConversionResult"),
 }
 
 

@@ -1,15 +1,17 @@
 """The Typer application, built from the tables of commands and options."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import typer
 
 from nirclf import __version__
+from nirclf.errors import InputError
 from nirclf.options.commands import COMMANDS
-from nirclf.options.table import OPTIONS, shown_default, spelling
-from nirclf.support.phrases import flag
+from nirclf.options.table import MAY_BE_SEVERAL, OPTIONS, shown_default, spelling
+from nirclf.support.phrases import flag, quote
 
 
 def _show_help(context: typer.Context, asked: bool) -> None:
@@ -27,7 +29,8 @@ _HELP = typer.Option(
 def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
     """Values arrive as text, or None if unset; `resolve` parses them and fills in the rest."""
     option, default = OPTIONS[name], shown_default(name)
-    kind: Any = bool if option.is_switch else list[str] if option.is_list else str
+    is_repeatable = option.is_list or name in MAY_BE_SEVERAL
+    kind: Any = bool if option.is_switch else list[str] if is_repeatable else str
     shown: dict[str, Any] = {
         "metavar": option.metavar or " ",
         "help": f"{option.help} Default: {default}." if default else option.help,
@@ -45,7 +48,20 @@ def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
         )
 
 
-def _callback(name: str, with_options: bool) -> Callable[..., int]:
+def _check_data_files(files: list[str], arguments: list[str]) -> None:
+    """Refuse a word that DATA would swallow: `--test test/*` must not put test files among it."""
+    if len(files) < 2:
+        return
+    starts = [i for i in range(len(arguments)) if arguments[i : i + len(files)] == files]
+    before = " ".join(arguments[max(0, starts[0] - 2) : starts[0]]) if starts else ""
+    if not starts or re.search(r"^--test |(^| )--test=", before):
+        raise InputError(
+            f"It is unclear whether {quote(files[-1])} is part of DATA. Give DATA's files together "
+            "and before the options, each of which takes one value; --test takes a folder too."
+        )
+
+
+def _callback(name: str, arguments: list[str]) -> Callable[..., int]:
     command = COMMANDS[name]
 
     def call(help: bool, **flags: Any) -> int:
@@ -55,9 +71,10 @@ def _callback(name: str, with_options: bool) -> Callable[..., int]:
         from nirclf.cli.delivery import run_and_print
         from nirclf.options.resolve import resolve
 
+        _check_data_files(flags.get("data") or [], arguments)
         return run_and_print(resolve(name, flags))
 
-    accepted = command.accepted if with_options else []
+    accepted = command.accepted if name in arguments else []
     parameters = [one for key in accepted for one in _parameters(key, key in command.arguments)]
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters.append(inspect.Parameter("help", keyword, default=_HELP, annotation=bool))
@@ -98,5 +115,5 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
     for name, command in COMMANDS.items():
         register = app.command(name, help=command.summary, epilog=f"Example: {command.example}")
-        register(_callback(name, name in arguments))
+        register(_callback(name, arguments))
     return app

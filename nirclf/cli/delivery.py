@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from nirclf.api.folder import write_folder
@@ -11,6 +12,7 @@ from nirclf.options.output import OutputOptions
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.support.scratch import scratch_file
+from nirclf.support.sources import has_many_files
 
 if TYPE_CHECKING:
     from nirclf.api.result import Result
@@ -42,7 +44,7 @@ def run_and_print(spec: Specification) -> int:
 def _print(result: "Result", options: OutputOptions) -> None:
     from nirclf.report.documents.strict import to_json
 
-    text = to_json(result.to_dict()) if options.json else result.to_text(options.color)
+    text = to_json(result.to_dict()) if options.json else result.to_stdout(options.color)
     show(text)
     _warn(result.warnings if options.json else result.warnings_off_screen())
 
@@ -70,7 +72,9 @@ def _stream_predictions(spec: Specification) -> int:
     predictions = predict(spec, Runner(spec.running.jobs))
     # By way of a file, so that a fault in a late row leaves no partial output.
     with scratch_file() as spool:
-        with spool.open("w", encoding="utf-8", newline="") as stream:
+        # One table is read before a bar could be drawn.
+        watching = progress_bar(options) if has_many_files(spec.data.data) else nullcontext()
+        with watching, spool.open("w", encoding="utf-8", newline="") as stream:
             (write_json if options.json else write_csv)(predictions, stream)
         if options.out:
             name = "predictions.json" if options.json else "predictions.csv"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nirclf.options.output import OutputOptions
 from nirclf.report.text import printable
+from nirclf.support.progress import watching_reading
 
 if TYPE_CHECKING:
     from nirclf.parallel.threads import Progress
@@ -37,6 +38,9 @@ def progress_bar(options: OutputOptions) -> Iterator["Progress | None"]:
     console = Console(stderr=True, no_color=None if options.color else True)
     with progress.Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Working", total=None)
-        yield lambda label, done, total: bar.update(
-            task, description=label, completed=done, total=total
-        )
+
+        def update(label: str, done: int, total: int) -> None:
+            bar.update(task, description=label, completed=done, total=total)
+
+        with watching_reading(update):
+            yield update

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from nirclf.data.grids import plain_unit
 from nirclf.support.arrays import Floats
 
 _UNIT = r"nm|[uµμ]m|cm\^?[-.⁻]?[1¹]|1/cm"
@@ -50,6 +51,12 @@ class Axis:
         if len(names) < _FEWEST_SURE_CHANNELS and are_years(positions.tolist()):
             return None
         return cls(positions, _unit(names[0], positions))
+
+
+def stated_unit(name: str) -> str:
+    """The unit in a channel's name, as nm, cm-1 or um; empty if there is none."""
+    stated = _STATED_UNIT.search(name)
+    return plain_unit(stated[0]) if stated else ""
 
 
 def _unit(name: str, positions: Floats) -> str:

@@ -83,4 +83,10 @@ COMMANDS = {
         ("model", "data"),
         f"{_FILE} row details",
     ),
+    "convert": Command(
+        "Write any input, such as a folder of an instrument's files, as one CSV.",
+        "nirclf convert spectra > spectra.csv",
+        ("data",),
+        f"{_FILE} labels",
+    ),
 }

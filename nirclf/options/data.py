@@ -15,10 +15,12 @@ class DataOptions:
     """Which rows to read, and what their columns mean."""
 
     data: Source | None = option(
-        DATA, "DATA", "The table, or an R file with both splits; - is stdin.", path
+        DATA, "DATA", "A table, spectra, a folder or several files; - is stdin.", path
     )
     demo: bool = switch(DATA, "Use the bundled tablets in place of DATA.")
-    test: Source | None = option(DATA, "FILE", "The test rows.", path)
+    test: Source | None = option(
+        DATA, "FILE", "The test rows: a file or a folder; repeatable.", path
+    )
     test_fraction: float | None = option(
         DATA,
         "F",
@@ -92,7 +94,7 @@ class DataOptions:
     objects: tuple[str, ...] = option(
         DATA,
         "LIST",
-        "Unusual names in an R file: x=A,y=B,x_test=C,y_test=D.",
+        "Names in an R or MATLAB file: x=A,y=B,x_test=C,y_test=D.",
         each(values.r_object),
         (),
     )

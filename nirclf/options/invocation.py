@@ -9,7 +9,7 @@ from typing import Any
 from nirclf.options.declare import OUTPUT, RUNNING
 from nirclf.options.table import ARGUMENTS, OPTIONS, config_key
 from nirclf.support.phrases import flag
-from nirclf.support.sources import InMemory
+from nirclf.support.sources import FileList, InMemory
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Invocation:
         if self.python_call:
             return self.python_call
         plain = self._plain_values()
-        words = ["nirclf", self.command, *(plain.pop(name) for name in ARGUMENTS if name in plain)]
+        words = ["nirclf", self.command]
+        for argument in (plain.pop(name) for name in ARGUMENTS if name in plain):
+            words += argument if isinstance(argument, list) else [argument]
         for name, value in plain.items():
             words += _words(name, value)
         return shlex.join(words)
@@ -51,6 +53,8 @@ class Invocation:
 
 def _plain(name: str, value: Any) -> Any:
     """The value as text, a number, a truth value or a list of texts."""
+    if isinstance(value, FileList):
+        return list(map(str, value.paths))
     if OPTIONS[name].is_list:
         return [f'"{one}"' if isinstance(one, str) and "," in one else str(one) for one in value]
     return str(value) if isinstance(value, tuple | Path | InMemory) else value
@@ -61,6 +65,6 @@ def _words(name: str, value: Any) -> list[str]:
         return [flag(name) if value else f"--no-{config_key(name)}"]
     if not isinstance(value, list):
         return [flag(name), str(value)]
-    # A pipeline is a comma-separated list itself, so each takes a flag of its own.
-    items = value if name == "pipelines" else [",".join(value)]
+    # A pipeline is a comma-separated list itself, and a path may hold a comma, so each has a flag.
+    items = value if name in ("pipelines", "test") else [",".join(value)]
     return [word for item in items for word in (flag(name), item)]

@@ -10,9 +10,9 @@ from typing import Any
 from nirclf.errors import InputError
 from nirclf.options.commands import COMMANDS
 from nirclf.options.specification import Specification
-from nirclf.options.table import OPTIONS, RIVALS, config_key, label
+from nirclf.options.table import MAY_BE_SEVERAL, OPTIONS, RIVALS, config_key, label
 from nirclf.support.phrases import quote, suggestion
-from nirclf.support.sources import InMemory
+from nirclf.support.sources import FileList, InMemory
 
 _NAME_OF_KEY = {config_key(name): name for name in OPTIONS}
 _MAY_BE_IN_MEMORY = ("data", "test", "labels", "test_labels", "model", "against")
@@ -62,6 +62,11 @@ def resolve_keywords(command: str, keywords: Mapping[str, Any]) -> Specification
 def parse_option(name: str, raw: Any, called: str) -> Any:
     """An option's value, from text as typed or from Python's or TOML's own types."""
     option = OPTIONS[name]
+    if name in MAY_BE_SEVERAL and isinstance(raw, Iterator):  # such as Path.glob gives
+        raw = list(raw)
+    if _lists_files(name, raw):
+        paths = tuple(dict.fromkeys(_parse_text(name, _as_text(one), called) for one in raw))
+        return FileList(paths) if len(paths) > 1 else paths[0]
     if name in _MAY_BE_IN_MEMORY and not isinstance(raw, str | PathLike):
         return InMemory(raw, f"the {name.replace('_', ' ')} in memory")
     if option.is_switch:
@@ -73,6 +78,12 @@ def parse_option(name: str, raw: Any, called: str) -> Any:
     items = raw if _is_collection(raw) else [raw]
     parsed = (value for item in items for value in _parse_text(name, _as_text(item), called))
     return tuple(dict.fromkeys(parsed))
+
+
+def _lists_files(name: str, raw: Any) -> bool:
+    if name not in MAY_BE_SEVERAL or not isinstance(raw, list | tuple):
+        return False
+    return bool(raw) and all(isinstance(one, str | PathLike) for one in raw)
 
 
 def _identify(written: str, raw: Any) -> tuple[str | None, Any]:
@@ -123,11 +134,18 @@ def _read_config(file: Path) -> dict[str, Any]:
             raise InputError(f"{file} has an unknown key, {quote(written)}.{hint}")
         if _is_unset(name, raw):
             continue
-        raw = _as_text(raw) if name in _MAY_BE_IN_MEMORY else raw
+        if name in _MAY_BE_IN_MEMORY and not _lists_files(name, raw):
+            raw = _as_text(raw)
         value = parse_option(name, raw, f"{written} in {file}")
-        is_file = isinstance(value, Path) and not _NOT_A_FILE.fullmatch(str(value))
-        stored[name] = file.parent / value if is_file else value
+        stored[name] = _relative_to(file.parent, value)
     return stored
+
+
+def _relative_to(folder: Path, value: Any) -> Any:
+    if isinstance(value, FileList):
+        return FileList(tuple(_relative_to(folder, path) for path in value.paths))
+    is_file = isinstance(value, Path) and not _NOT_A_FILE.fullmatch(str(value))
+    return folder / value if is_file else value
 
 
 def _config_entries(file: Path) -> Iterator[tuple[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from nirclf.options.invocation import Invocation
 from nirclf.options.output import OutputOptions, RunningOptions
 from nirclf.options.table import GROUPS, OPTIONS, RIVALS, label
 from nirclf.support.phrases import flag
+from nirclf.support.sources import files_of, paths_of
 
 _INPUTS = ("data", "test", "labels", "test_labels", "splits_file", "config", "model", "against")
 _FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "rule", "stability")
@@ -83,10 +85,10 @@ class Specification:
         """Whether an option's value is other than its default."""
         return bool(self.value(name) != OPTIONS[name].default)
 
-    @property
+    @cached_property
     def input_files(self) -> list[Path]:
         """The files that the run reads, and so must not write."""
-        return [file for file in map(self.value, _INPUTS) if isinstance(file, Path)]
+        return [file for name in _INPUTS for file in files_of(self.value(name))]
 
 
 def _rivals(spec: Specification) -> Iterator[str]:
@@ -174,5 +176,5 @@ def _splits(spec: Specification) -> Iterator[str]:
 def _files(spec: Specification) -> Iterator[str]:
     if spec.output.row and not (spec.data.data or spec.data.demo):
         yield "--row needs DATA to take the row from."
-    if [str(file) for file in spec.input_files].count("-") > 1:
+    if [str(path) for name in _INPUTS for path in paths_of(spec.value(name))].count("-") > 1:
         yield "Only one input can come from stdin."

@@ -23,6 +23,7 @@ OPTIONS: dict[str, Option] = {
     if entry.metadata
 }
 ARGUMENTS = ("model", "data")  # given by position, in this order
+MAY_BE_SEVERAL = ("data", "test")  # these take a list of files, too
 
 # Ways of saying one thing. Two of them contradict each other, but a flag displaces its rivals
 # from a config file.

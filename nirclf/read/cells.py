@@ -109,3 +109,8 @@ def label_key(label: str) -> str:
     if not label.isascii():
         label = label.translate(_TO_ASCII)
     return number_text(to_number(label)) or tidy(label).casefold()
+
+
+def exact_text(value: float) -> str:
+    """The shortest text that gives the very same number back; empty for NaN."""
+    return "" if math.isnan(value) else repr(value).removesuffix(".0")

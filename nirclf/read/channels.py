@@ -14,11 +14,24 @@ from nirclf.data.axis import (
 )
 from nirclf.data.smoothness import FEWEST_CHANNELS, sample_columns, smooth_span
 from nirclf.read.table import Table
+from nirclf.support.arrays import Floats
 
 MANY_COLUMNS = 10  # a table or a numbered family this wide is likely to be a spectrum
 _NUMBERED_NAME = re.compile(r"(\D*)(\d+(?:\.\d+)?)\W*(?:nm)?\W*")  # such as band12
+_POSITION_DIGITS = 10  # any more are the noise of working out an axis from its ends
 _GAP_STEPS = 4  # a step this many times its neighbour's is a gap, not an uneven grid
 _STRAY_STEPS = 50  # a name this many steps from any other, such as a year, heads no channel
+
+
+def channel_names(positions: Floats, unit: str) -> list[str]:
+    """Such as 1100 nm: each position with the digits that were stored, and any unit."""
+    single = positions.astype(np.float32)
+    stored = single if np.array_equal(single, positions) else positions
+    numbers = (
+        np.format_float_positional(at, _POSITION_DIGITS, fractional=False, trim="-")
+        for at in stored
+    )
+    return [f"{number} {unit}".rstrip() for number in numbers]
 
 
 def numbered_family(names: list[str], columns: list[int]) -> dict[int, float]:

@@ -174,6 +174,8 @@ def _reasons(
             continue
         if j not in known.categorical and roles.names_samples(table, j, y, has_spectrum):
             reasons[j] = "ID"
+        elif table.names[j] in table.subfolders:
+            reasons[j] = "names the subfolder"
         elif has_spectrum and not listed and j not in known.dropped:
             reasons[j] = _BESIDE_SPECTRUM
     if has_spectrum or listed or known.group is not None:

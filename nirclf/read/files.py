@@ -1,14 +1,16 @@
-"""Any source as tables: a file of any format, or a table in memory."""
+"""Any source as tables: a file of any format, a folder or a list of them, or a table in memory."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from nirclf.errors import InputError
 from nirclf.read.formats import reader_for
 from nirclf.read.formats.reader import Hints
 from nirclf.read.gaps import with_gaps
+from nirclf.read.quantities import with_stated_quantity
 from nirclf.read.source import open_input, source_name
 from nirclf.read.table import LabelledTable, Table, TablePair
-from nirclf.support.sources import InMemory, Source
+from nirclf.support.sources import FileList, InMemory, Source, is_folder
 
 __all__ = ["Hints", "check_labels_order", "read_pieces", "read_sides", "read_table", "with_labels"]
 
@@ -33,6 +35,12 @@ def read_pieces(path: Source, hints: Hints, threads: int) -> Iterator[TablePair]
 
         yield _pair_with_gaps(TablePair.of(memory.read_rows(path, hints)), hints)
         return
+    if isinstance(path, FileList) or is_folder(path):
+        from nirclf.read.folders.reading import read_files
+
+        # Rows that come in pieces are judged one by one, so none may cut another's range.
+        yield _pair_with_gaps(read_files(path, hints, keeps_grid=bool(threads)), hints)
+        return
     with open_input(path) as unpacked:
         name = source_name(path)
         for pair in reader_for(name, unpacked, hints).read(name, unpacked, hints, threads):
@@ -49,6 +57,8 @@ def with_labels(side: LabelledTable, path: Source | None, hints: Hints) -> Label
         return LabelledTable(
             side.features, with_gaps(memory.read_labels(path, hints), hints.missing)
         )
+    assert not isinstance(path, FileList)  # only rows can be given as a list
+    hints = replace(hints, may_be_spectrum=False)
     with open_input(path) as unpacked:
         name = source_name(path)
         labels = reader_for(name, unpacked, hints).read_labels(name, unpacked, hints)
@@ -66,7 +76,7 @@ def check_labels_order(rows: Source | None, labels: Source | None) -> None:
 def _pair_with_gaps(pair: TablePair, hints: Hints) -> TablePair:
     def side_with_gaps(side: LabelledTable) -> LabelledTable:
         labels = None if side.labels is None else with_gaps(side.labels, hints.missing)
-        return LabelledTable(with_gaps(side.features, hints.missing), labels)
+        return LabelledTable(with_stated_quantity(with_gaps(side.features, hints.missing)), labels)
 
     test = None if pair.test is None else side_with_gaps(pair.test)
     return TablePair(side_with_gaps(pair.train), test)

@@ -1,30 +1,18 @@
-"""Labels: their classes, the positive one, and joining them from a second file."""
+"""Labels: their classes, and the positive one."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nirclf.data.columns import find_column, find_columns, name_key
 from nirclf.data.target import Target
 from nirclf.errors import InputError
-from nirclf.read.cells import MISSING, label_key, tidy
-from nirclf.read.features import LARGEST, class_key, code_key, distinct_labels, encode
-from nirclf.read.label_guess import could_be_classes, guess_target
+from nirclf.read.cells import MISSING
+from nirclf.read.features import LARGEST, class_key, distinct_labels, encode
+from nirclf.read.label_guess import could_be_classes
 from nirclf.read.positive import is_first_positive
-from nirclf.read.roles import (
-    MOST_REPLICATES,
-    id_column,
-    other_columns,
-    why_no_feature,
-)
 from nirclf.read.table import Table
-from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import count, listing, quote
-
-_MOST_KEYS = 12  # columns of each file that are tried as its ID
-_FEW_KEYS = 5  # two columns may share this many values by chance
-_MOST_LOST = 7  # IDs looked up for a message: one more than it shows
 
 
 @dataclass(frozen=True)
@@ -78,7 +66,7 @@ class LabelColumn:
         marked = f", marked {listing(marks)}" if marks else ""
         return (
             f"Left out for having no {quote(self.name)}{marked}: {count(len(others), 'row')} of "
-            f"{others.source}, from {others.place} {others.places[0]}."
+            f"{others.source}, from {_first_place(others)}."
         )
 
     def take(self, rows: Indices) -> "LabelColumn":
@@ -132,114 +120,5 @@ class LabelColumn:
         return self.refuse(row, f"{complaint}; if it is a foreign material, list it in --unknown")
 
 
-def join_labels(
-    features: Table,
-    labels: Table,
-    target: str | None,
-    measured: bool,
-    skip: list[str],
-    excluded: Collection[str] = (),
-) -> LabelColumn:
-    """The label of each row of `features`: by a shared ID, or else in order.
-
-    A row whose ID is `excluded` needs no label, and may get any: the caller must leave it out.
-    """
-    excused = {code_key(tidy(name)) for name in excluded}
-    column = find_column(labels.names, target)
-    keys = _key_columns(features, labels, column, excused)
-    if column is None:
-        taken = {*find_columns(labels.names, skip), *labels.row_names}
-        if keys:
-            taken.add(keys[1])
-        column = _guess_column(labels, taken, target, measured)
-    joined = _join_rows(features, labels, column, keys, excused) if keys else None
-    if joined is None:
-        _check_lengths(features, labels)
-    table = labels if joined is None else joined
-    if target and find_column(labels.names, target) is None:
-        table = replace(
-            table, names=[target if j == column else name for j, name in enumerate(table.names)]
-        )
-    return LabelColumn(table, column, keys[0] if keys and joined else None)
-
-
-def _guess_column(labels: Table, taken: set[int | None], target: str | None, measured: bool) -> int:
-    free = [j for j in range(len(labels.names)) if j not in taken]
-    if len(free) > 1 and target and labels.named:
-        raise InputError(
-            f"{labels.source} has no column {quote(target)}; it has {listing(labels.names)}."
-        )
-    if len(free) > 1:
-        free = [j for j in free if not why_no_feature(labels, j)]
-    return free[0] if len(free) == 1 else guess_target(labels, free, measured)
-
-
-def _keys(table: Table, column: int) -> list[str]:
-    return [label_key(text) for text in table.text(column).rows()]
-
-
-def _is_excused(table: Table, column: int, excused: set[str]) -> Flags:
-    words = table.text(column)
-    return np.array([code_key(text) in excused for text in words.values])[words.codes]
-
-
-def _key_columns(
-    features: Table, labels: Table, label: int | None, excused: set[str]
-) -> tuple[int, int] | None:
-    """The ID columns: a pair with the same values if there is one, best of all with one name."""
-    if len(labels.names) < 2:
-        return None
-    pairs = []
-    for theirs in set(range(len(labels.names))[:_MOST_KEYS]) - {label}:
-        known = set(_keys(labels, theirs))
-        for ours in other_columns(features)[:_MOST_KEYS]:
-            wanted = set(_keys(features, ours)) - set(map(label_key, excused))
-            is_id = len(known) == len(labels) or why_no_feature(labels, theirs) == "ID"
-            is_same = name_key(labels.names[theirs]) == name_key(features.names[ours])
-            is_count = theirs in labels.row_names or ours in features.row_names
-            is_varied = len(wanted) > max(_FEW_KEYS, len(features) / MOST_REPLICATES)
-            if is_id and is_varied and wanted <= known:
-                pairs.append((is_count, not is_same, ours, theirs))
-    if pairs:
-        _, _, ours, theirs = min(pairs)
-        return ours, theirs
-    own, other = id_column(features), id_column(labels, skip=[label])
-    return None if own is None or other is None else (own, other)
-
-
-def _join_rows(
-    features: Table, labels: Table, column: int, key_columns: tuple[int, int], excused: set[str]
-) -> Table | None:
-    """None if the IDs are unrelated row names, which leaves the order."""
-    ours, theirs = key_columns
-    keys, wanted = _keys(labels, theirs), _keys(features, ours)
-    if keys == wanted:
-        return labels
-    row_of = {key: row for row, key in enumerate(keys)}
-    rows = np.array([row_of.get(key, -1) for key in wanted])
-    if rows.max() < 0 and (theirs in labels.row_names or ours in features.row_names):
-        return None
-    rows[_is_excused(features, ours, excused)] = 0
-    if rows.min() < 0:
-        lost = listing(
-            features.cell(row, ours) for row in np.flatnonzero(rows < 0)[:_MOST_LOST].tolist()
-        )
-        raise InputError(f"{labels.source} has no label for {lost} of {features.source}.")
-    said = _keys(labels, column)
-    for row in np.flatnonzero(~_is_excused(labels, theirs, excused)).tolist():
-        if said[row] != said[row_of[keys[row]]]:
-            raise InputError(
-                f"{labels.source} gives {quote(labels.cell(row, theirs))} two different labels."
-            )
-    return labels.take(rows)
-
-
-def _check_lengths(features: Table, labels: Table) -> None:
-    if len(labels) != len(features):
-        hint = ""
-        if len(features.names) - len(labels) in (0, 1):
-            hint = " If each spectrum is a column, head the first one 'wavelength'."
-        raise InputError(
-            f"{features.source} has {count(len(features), 'row')}, but {labels.source} has "
-            f"{count(len(labels), 'label')}.{hint}"
-        )
+def _first_place(table: Table) -> str:
+    return table.where_row(0).removeprefix(f"{table.source}, ")

@@ -66,6 +66,7 @@ def _load(options: DataOptions, test_labels: bool) -> Loaded:
     expected = (options.target, options.group, options.weights, options.order)
     hints = Hints.of(options, [name for name in expected if name])
     hints = replace(hints, as_text=[*hints.as_text, *options.categorical])
+    hints = replace(hints, may_be_spectrum=False)  # one spectrum could not train a model
     own, test = read_sides(options.data, hints)
     training = read_training(with_labels(own, options.labels, hints), options)
     if options.test or options.test_sheet:

@@ -10,11 +10,13 @@ from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.read import roles
 from nirclf.read.cells import MISSING
+from nirclf.read.channels import MANY_COLUMNS
 from nirclf.read.features import match_columns, refuse_empty_columns, to_matrix
 from nirclf.read.files import Hints
 from nirclf.read.flaws import refuse_units
 from nirclf.read.groups import has_column, read_groups, read_loose_groups
-from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.joining import join_labels
+from nirclf.read.labels import LabelColumn
 from nirclf.read.rows import Rows
 from nirclf.read.soundness import check_table
 from nirclf.read.table import LabelledTable, Table
@@ -28,6 +30,7 @@ def hints_like(hints: Hints, columns: Columns) -> Hints:
         hints,
         as_text=[*hints.as_text, *columns.id_names, *categories],
         missing=tuple(dict.fromkeys((*hints.missing, *columns.missing))),
+        may_be_spectrum=columns.axis is not None or len(columns.names) > MANY_COLUMNS,
     )
 
 
@@ -170,4 +173,6 @@ def find_labels(
         skip = [name for name in beside if name]
         return join_labels(side.features, side.labels, label, measured, skip, excluded)
     own = find_column(side.features.names, label)
+    if own is None and side.features.subfolders and target.classes:
+        own = side.features.names.index(side.features.subfolders[0])
     return None if own is None else LabelColumn(side.features, own)

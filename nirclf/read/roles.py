@@ -57,6 +57,8 @@ def other_columns(table: Table) -> list[int]:
 def why_no_feature(table: Table, column: int) -> str | None:
     """The reason to leave a column out, if there is one."""
     name, values = table.names[column], table.numbers[:, column]
+    if column == 0 and table.file_names:
+        return "ID"
     if np.isnan(values[0]) and missing_cells(table, column).all():
         return "empty"
     if column in table.row_names:
@@ -223,7 +225,7 @@ def _numbers_samples(values: Floats, y: Floats) -> bool:
 
 def preferred_id(table: Table, ids: list[int]) -> int:
     """The best column to call rows by: a key headed ID, then text, then numbers, then row names."""
-    if len(ids) == 1:
+    if len(ids) == 1 or (table.file_names and ids[0] == 0):
         return ids[0]
     return min(
         ids, key=lambda j: (j in table.row_names, not _is_key(table, j), j not in table.words)

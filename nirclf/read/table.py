@@ -37,6 +37,13 @@ class Words(NamedTuple):
         return [self.values[code] for code in self.codes.tolist()]
 
 
+class FileNames(NamedTuple):
+    """How rows are called whose first column was made from the names of their files."""
+
+    aliases: dict[str, tuple[str, ...]]  # by ID, what labels may call it, the most exact first
+    is_order_given: bool  # False for a folder, whose files have no order of their own
+
+
 @dataclass(frozen=True)
 class Table:
     """The cells of a table, as numbers and, where a column needs it, as text."""
@@ -53,6 +60,10 @@ class Table:
     typed: dict[int, Words] = field(default_factory=dict)  # the spelling of some numeric columns
     misfits: dict[int, int] = field(default_factory=dict)  # by place, a wrong number of fields
     quantity: Quantity = Quantity.UNSTATED  # of the channels
+    files: Words | None = None  # each row's own file, where `source` is several
+    faults: Words | None = None  # why each row's file or line cannot be used; empty if it can
+    file_names: FileNames | None = None
+    subfolders: tuple[str, ...] = ()  # the headings of columns made from folders, the class first
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -60,9 +71,12 @@ class Table:
     def where(self, row: int, column: int) -> str:
         """A cell's place, for a message."""
         across = "row" if self.place == "column" else "column"
-        return (
-            f"{self.source}, {self.place} {self.places[row]}, {across} {quote(self.names[column])}"
-        )
+        return f"{self.where_row(row)}, {across} {quote(self.names[column])}"
+
+    def where_row(self, row: int) -> str:
+        """A row's place, for a message."""
+        file = self.source if self.files is None else self.files.values[self.files.codes[row]]
+        return f"{file}, {self.place} {self.places[row]}"
 
     def text(self, column: int) -> Words:
         """Any column as text."""
@@ -81,7 +95,9 @@ class Table:
         return words.values[words.codes[row]]
 
     def misfit_rows(self) -> dict[int, str]:
-        """The rows whose lines have too few or too many fields, each with a message."""
+        """The rows whose lines have too few or too many fields, or whose files are broken."""
+        if self.faults is not None:
+            return {row: fault for row, fault in enumerate(self.faults.rows()) if fault}
         if not self.misfits:
             return {}
         return {
@@ -123,9 +139,54 @@ class Table:
             {j: text._replace(codes=text.codes[rows]) for j, text in columns.items()}
             for columns in (self.words, self.typed)
         )
-        return replace(
-            self, numbers=self.numbers[rows], words=words, typed=typed, places=self.places[rows]
+        files, faults = (
+            None if text is None else text._replace(codes=text.codes[rows])
+            for text in (self.files, self.faults)
         )
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            words=words,
+            typed=typed,
+            places=self.places[rows],
+            files=files,
+            faults=faults,
+        )
+
+    def columns(self, chosen: list[int]) -> "Table":
+        """These columns, in this order."""
+        if chosen == list(range(len(self.names))):
+            return self
+        words, typed = (
+            {new: texts[old] for new, old in enumerate(chosen) if old in texts}
+            for texts in (self.words, self.typed)
+        )
+        return replace(
+            self,
+            names=[self.names[j] for j in chosen],
+            numbers=np.asfortranarray(self.numbers[:, chosen]),
+            words=words,
+            typed=typed,
+            row_names=frozenset(new for new, old in enumerate(chosen) if old in self.row_names),
+            faults=self.row_faults() if self.misfits else self.faults,  # they name the old width
+        )
+
+    def beside(self, other: "Table") -> "Table":
+        """With the other table's columns after its own, row for row."""
+        width = len(self.names)
+        return replace(
+            self,
+            names=[*self.names, *other.names],
+            numbers=np.asfortranarray(np.hstack([self.numbers, other.numbers])),
+            words=self.words | {width + j: text for j, text in other.words.items()},
+            typed=self.typed | {width + j: text for j, text in other.typed.items()},
+        )
+
+    def row_faults(self) -> Words:
+        """Each row's message among `misfit_rows`; empty for a sound row."""
+        misfits, codes = self.misfit_rows(), np.zeros(len(self), np.int64)
+        codes[list(misfits)] = np.arange(len(misfits)) + 1
+        return Words(codes, ["", *misfits.values()])
 
     def noting(self, notes: Sequence[str]) -> "Table":
         """The same table, with more to tell the user."""

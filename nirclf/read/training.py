@@ -17,8 +17,9 @@ from nirclf.read.features import levels_of, often_empty, to_matrix
 from nirclf.read.flaws import gap_note
 from nirclf.read.foreign import all_genuine, one_class_target, part_foreign
 from nirclf.read.groups import group_names, read_groups, read_weights
+from nirclf.read.joining import join_labels
 from nirclf.read.label_guess import guess_target, possible_targets
-from nirclf.read.labels import LabelColumn, join_labels
+from nirclf.read.labels import LabelColumn
 from nirclf.read.new_rows import Match
 from nirclf.read.rows import Exclusion, Rows, Sorting
 from nirclf.read.sentinels import sentinel_warnings
@@ -204,6 +205,8 @@ def _find_labels(
         return labels, find_column(table.names, labels.name) if labels.table.named else None
     if options.target:
         own = select_columns(table.names, [options.target], "--target")[0]
+    elif table.subfolders and table.file_names:
+        own = table.names.index(table.subfolders[0])
     else:
         free = [j for j in range(len(table.names)) if j not in spoken_for]
         may_lack_labels = options.is_one_class and options.positive is None

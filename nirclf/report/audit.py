@@ -21,7 +21,7 @@ from nirclf.read.load import _with_demo
 from nirclf.read.source import DEMO_FILES, source_name
 from nirclf.report.screens.scores import verdict_text
 from nirclf.support.phrases import count
-from nirclf.support.sources import InMemory, Source
+from nirclf.support.sources import InMemory, Source, files_of, has_many_files, paths_of
 from nirclf.support.writing import as_bytes
 from nirclf.workflows.records import Evaluation
 
@@ -57,8 +57,8 @@ class Audit(NamedTuple):
 class _Input(NamedTuple):
     role: str
     source: Source
-    file: Path | None  # None for a pipe, or for what Python passed
-    state: tuple[int, int] | None
+    files: list[Path]  # none for a pipe, or for what Python passed
+    states: list[tuple[int, int] | None]
 
 
 class Stamp(NamedTuple):
@@ -75,8 +75,8 @@ class Stamp(NamedTuple):
         """For a run that has just ended."""
         inputs = []
         for name, source in _sources(spec).items():
-            file = _file_of(source)
-            inputs.append(_Input(_ROLES[name], source, file, _state(file) if file else None))
+            files = _regular_files(source)
+            inputs.append(_Input(_ROLES[name], source, files, list(map(_state, files))))
         return cls(time.time(), inputs)
 
 
@@ -111,11 +111,10 @@ def _sources(spec: Specification) -> dict[str, Source]:
     return {name: source for name, source in sources.items() if source is not None}
 
 
-def _file_of(source: Source) -> Path | None:
-    if isinstance(source, InMemory) or str(source) == "-":
-        return None
-    file = DEMO_FILES.get(str(source), source)
-    return file.absolute() if file.is_file() else None
+def _regular_files(source: Source) -> list[Path]:
+    files = [DEMO_FILES.get(str(file), file) for file in files_of(source)]
+    are_regular = all(str(file) != "-" and file.is_file() for file in files)
+    return [file.absolute() for file in files] if are_regular else []
 
 
 def _state(file: Path) -> tuple[int, int] | None:
@@ -142,19 +141,30 @@ def _input_entry(one: _Input) -> Entry:
     if isinstance(one.source, InMemory) and isinstance(one.source.content, Model):
         saved = dump_model(one.source.content)
         return Entry(one.role, "From Python; hashed as it would be saved", _text_sha256(saved))
-    if one.file is None:
+    if not one.files:
         return Entry(one.role, f"{name}: not a file, so its values are hashed below.")
-    if _state(one.file) != one.state:
+    if list(map(_state, one.files)) != one.states:
         return Entry(one.role, f"{name}: changed or removed since the run.", style="bad")
-    with one.file.open("rb") as stream:
-        return Entry(one.role, name, hashlib.file_digest(stream, "sha256").hexdigest())
+    if not has_many_files(one.source):
+        return Entry(one.role, name, _file_sha256(one.files[0]))
+    # The names count too, since they are the IDs and the classes.
+    root = os.path.commonpath([path.absolute() for path in paths_of(one.source)])
+    names = {file.relative_to(root).as_posix(): file for file in one.files}
+    lines = "".join(f"{_file_sha256(names[own])}  {own}\n" for own in sorted(names))
+    text = f"{name}: {count(len(names), 'file')}, hashed as the sorted list that sha256sum gives"
+    return Entry(one.role, text, _text_sha256(lines))
+
+
+def _file_sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _value_entries(record: Evaluation, model: Model, stamp: Stamp) -> Iterator[Entry]:
     """The training values, by which a model names its data; the others if no file holds them."""
     if digest := model.provenance.get("data_sha256"):
         yield Entry("Training values", "As read, and as the model records them", str(digest))
-    if all(one.file for one in stamp.inputs):
+    if all(one.files for one in stamp.inputs):
         return
     if record.test:
         yield Entry("Test values", "As read", _values_sha256(record.test))

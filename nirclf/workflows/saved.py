@@ -10,7 +10,7 @@ from nirclf.options.specification import Specification
 from nirclf.read.files import Hints
 from nirclf.read.groups import has_column
 from nirclf.read.table import LabelledTable
-from nirclf.support.sources import Source
+from nirclf.support.sources import InMemory, Source
 
 
 def open_model(spec: Specification, source: Source | None = None) -> Model:
@@ -18,7 +18,7 @@ def open_model(spec: Specification, source: Source | None = None) -> Model:
     source = source or spec.data.model
     if source is None:
         raise InputError("Give a MODEL file, as written by --save.")
-    model = read_model(source) if isinstance(source, Path) else source.content
+    model = source.content if isinstance(source, InMemory) else read_model(Path(str(source)))
     if not isinstance(model, Model):
         raise InputError("model must be a path, a result's `model` or an estimator's `model_`.")
     return model.at_confidence(spec.validation.confidence)

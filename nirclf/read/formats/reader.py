@@ -10,6 +10,7 @@ from nirclf.data.columns import name_key
 from nirclf.options.data import DataOptions
 from nirclf.read.roles import is_named_like_id
 from nirclf.read.table import Table, TablePair
+from nirclf.support.sources import paths_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Hints:
     has_header: bool = True  # False if the user says that there is none; else it is judged
     encoding: str | None = None
     tolerant: bool = False  # a few lines of the wrong width go into `Table.misfits`, unrefused
+    may_be_spectrum: bool = True  # False if two columns of numbers can only be rows
+    label_files: tuple[Path, ...] = ()  # these hold no rows, though they lie among the data
 
     @classmethod
     def of(cls, options: DataOptions, expected: Collection[str] = ()) -> "Hints":
@@ -40,6 +43,7 @@ class Hints:
             has_header=options.header,
             encoding=options.encoding,
             tolerant=bool(options.exclude),  # such a line may be one to leave out
+            label_files=(*paths_of(options.labels), *paths_of(options.test_labels)),
         )
 
     def may_hold_ids(self, name: str) -> bool:

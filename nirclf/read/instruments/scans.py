@@ -21,4 +21,5 @@ class Scans:
     quantity: Quantity = Quantity.UNSTATED
     names: Sequence[str] = ()  # of each spectrum, if the file has several and names them
     columns: dict[str, Sequence[str] | Floats] = field(default_factory=dict)  # such as classes
+    is_counted: bool = True  # False if the format has no count of points to show a lost end
     notes: Sequence[str] = ()  # what the user should know of how it was read
