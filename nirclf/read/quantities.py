@@ -72,7 +72,7 @@ def with_stated_quantity(table: Table) -> Table:
         if not can_convert(given, wanted):
             other = table.where_row(int(np.argmax(words.codes == usual)))
             raise InputError(mixture_text(table.where_row(rows[0]), given, other, wanted))
-        numbers, cells = numbers.copy(order="F"), np.ix_(rows, _channels(table))
+        numbers, cells = numbers.copy(order="F"), np.ix_(rows, np.array(_channels(table)))
         numbers[cells] = converted(numbers[cells], given, wanted)
         notes.append(f"{table.source}: converted {count(len(rows), 'row')} of {given} to {wanted}.")
     table = replace(table, numbers=numbers, quantity=wanted).noting(notes)

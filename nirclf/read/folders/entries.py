@@ -82,7 +82,7 @@ def file_aliases(entries: Sequence[Entry]) -> list[tuple[str, ...]]:
     """
     places = {(entry.names[0], entry.relative.parent) for entry in entries}
     folders_with = Counter(stem for stem, _ in places)
-    aliases = []
+    aliases: list[tuple[str, ...]] = []
     for entry in entries:
         stem, name, long_stem, long_name = entry.names
         if folders_with[stem] > 1:

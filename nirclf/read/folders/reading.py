@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from nirclf.errors import InputError
 from nirclf.read.folders.entries import Entry, find_entries, subfolder_columns
 from nirclf.read.folders.spectra import SpectrumFile, spectra_table
 from nirclf.read.folders.stacking import column_difference, stack_sides, with_subfolders
-from nirclf.read.formats import ONE_SPECTRUM, format_of, reader_for
+from nirclf.read.formats import ONE_SPECTRUM, could_be_spectrum, format_of, reader_for
 from nirclf.read.formats.instrument import read_scans
 from nirclf.read.formats.reader import Hints
 from nirclf.read.instruments.scans import Scans
@@ -28,6 +29,7 @@ _SPECTRUM_KINDS = frozenset(
 _TABLE_KINDS = frozenset([".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".feather", ".rds"])
 _OPENING_BYTES = 200  # enough for the first cell of a text file, or a line of a few numbers
 _NUMBERS_ONLY = re.compile(rb"[-+\d.,;\seE]*")
+_PROBED_FILES = 5  # enough that a stray or two are outnumbered
 _MOST_SKIPPED_NAMES = 20  # more would fill the screen
 
 
@@ -66,6 +68,8 @@ def _read_spectra(entries: list[Entry], hints: Hints) -> tuple[list[SpectrumFile
         report_reading(done, len(entries))
         looks[entry] = _look_at(entry, hints)
     found = {entry: look.scans for entry, look in looks.items() if look.scans is not None}
+    if not found:
+        found = {entry: _as_text_spectrum(entry, hints) for entry in _doubtful_spectra(entries)}
     # A file that is not plainly a spectrum is meant as one if it begins as those beside it do,
     # or has their extension and nothing that can be read.
     alike = {(entry.kind, start) for entry in found for start in (looks[entry].opening, b"")}
@@ -92,6 +96,16 @@ def _look_at(entry: Entry, hints: Hints) -> _Look:
         if entry.is_listed:
             raise
         return _Look(None, b"")
+
+
+def _doubtful_spectra(entries: list[Entry]) -> list[Entry]:
+    """Those of the first few files that read as one spectrum each, if most do."""
+    probed, able = entries[:_PROBED_FILES], []
+    for entry in probed:
+        with suppress(InputError), open_input(entry.path) as unpacked:
+            if could_be_spectrum(unpacked):
+                able.append(entry)
+    return able if 2 * len(able) > len(probed) else []
 
 
 def _opening(text: Path) -> bytes:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
+from nirclf.data.axis import LOWEST_SURE_WAVELENGTH
+from nirclf.data.smoothness import FEWEST_CHANNELS
 from nirclf.errors import InputError
 from nirclf.read.formats.reader import Hints, Reader
 from nirclf.read.instruments import binary_signatures as binary
@@ -48,6 +50,8 @@ def _is_libsvm(path: Path) -> bool:
 
 
 _SIGNATURE_BYTES = 4096  # the part of an instrument's file that shows its format
+_NARROW_LINE_BYTES = 60  # two numbers, however many digits they have
+_DOUBTFUL_SPECTRUM_BYTES = 1 << 20  # a longer file is not read twice on the off chance
 _LIBSVM_BYTES = 4096  # enough to get past comments, and rows that are all zeros
 _LIBSVM_START = re.compile(
     rb"(?:(?:#.*|[-+\d.eE]*[ \r]*)\n)*[-+\d.eE]+[ \t]+(?:qid:\d+ )?\d+:[-+\d.eE]+"
@@ -58,6 +62,7 @@ _R_OBJECTS = (b"X\n\0", b"A\n2\n", b"A\n3\n", b"A\r\n3\r\n", b"B\n\3\0")
 
 MATLAB = _instrument(text.is_matlab, "matlab")
 ONE_SPECTRUM = Format(text.is_one_spectrum, "two_columns", is_instrument=True)
+TEXT = Format(Path.is_file, "text:TextReader")
 
 # The first that recognises a file reads it. Text has no signature, so it comes last.
 FORMATS = (
@@ -77,8 +82,25 @@ FORMATS = (
     _instrument(text.is_sig, "sig"),
     Format(_is_libsvm, "libsvm:LibsvmReader"),
     ONE_SPECTRUM,
-    Format(Path.is_file, "text:TextReader"),
+    TEXT,
 )
+
+
+def could_be_spectrum(path: Path) -> bool:
+    """Whether text reads as one spectrum, though it is too short or rough to be surely that."""
+    start = first_bytes(path, _SIGNATURE_BYTES)
+    is_narrow = len(start) <= _NARROW_LINE_BYTES * len(start.splitlines())
+    if not is_narrow or path.stat().st_size > _DOUBTFUL_SPECTRUM_BYTES:
+        return False
+    from nirclf.read.instruments import two_columns
+
+    try:
+        positions = two_columns.read(path.name, path).positions
+    except InputError:
+        return False
+    if positions is None or len(positions) < FEWEST_CHANNELS:
+        return False
+    return bool(positions.min() >= LOWEST_SURE_WAVELENGTH)
 
 
 def format_of(path: Path, may_be_spectrum: bool = True) -> Format:
@@ -90,6 +112,9 @@ def format_of(path: Path, may_be_spectrum: bool = True) -> Format:
 def reader_for(source: str, path: Path, hints: Hints) -> Reader:
     """The reader of an unpacked file."""
     found = format_of(path, hints.may_be_spectrum)
+    is_wide = len(hints.expected) >= FEWEST_CHANNELS  # so two columns cannot be the table sought
+    if found is TEXT and hints.may_be_spectrum and is_wide and could_be_spectrum(path):
+        found = ONE_SPECTRUM
     if hints.needs_sheet and not found.has_sheets:
         raise InputError(f"--test-sheet needs a workbook, which {source} is not.")
     if found.is_instrument:
