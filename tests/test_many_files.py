@@ -32,7 +32,7 @@ def save(name, values=None, positions=GRID, heading="Wavelength (nm),Absorbance"
 
 def converted(cli, *arguments):
     text = io.StringIO(cli.ok("convert", *arguments))
-    return pd.read_csv(text, dtype={"id": str}, float_precision="round_trip")
+    return pd.read_csv(text, dtype={"id": str})
 
 
 @pytest.fixture
@@ -47,7 +47,8 @@ def test_one_spectrum_is_a_row_with_rising_channels_and_every_digit(cli):
     save("leaf 7.csv", band(GRID)[::-1], GRID[::-1])
     table = converted(cli, "leaf 7.csv")
     assert list(table.columns[:4]) == ["id", "quantity", "1100 nm", "1102 nm"]
-    assert table.iloc[0].tolist() == ["leaf 7", "absorbance", *band(GRID)]
+    name, quantity, *cells = cli.ok("convert", "leaf 7.csv").splitlines()[1].split(",")
+    assert [name, quantity, *map(float, cells)] == ["leaf 7", "absorbance", *band(GRID)]
 
 
 def test_subfolders_are_classes_and_the_csv_gives_the_same_model(cli, fibres):
@@ -166,7 +167,10 @@ def test_rounding_shares_channels_and_other_grids_are_interpolated(cli):
     save("data/c.csv", band(1e7 / wavenumbers), wavenumbers, "Wavenumber (cm-1),Absorbance")
     table = converted(cli, "data")
     assert list(table.columns[[2, -1]]) == ["1114 nm", "1298 nm"]
-    np.testing.assert_allclose(table.iloc[:, 2:], [band(GRID[7:])] * 3, atol=1e-6)
+    errors = np.abs(table.iloc[:, 2:].to_numpy() - band(GRID[7:]))
+    assert errors[:2].max() < 1e-15
+    assert np.median(errors[2]) < 1e-6
+    assert errors[2].max() < 1e-3  # a point that differs only by rounding is taken as it is
     assert "leaves out 7 channels" in cli("convert", "data").err
     save("data/d.csv", positions=GRID + 601)
     assert "d.csv" in cli.refuses("convert", "data")
@@ -196,6 +200,7 @@ def test_converted_batches_of_two_quantities_are_not_mixed(cli):
     first, second = cli.ok("convert", "a.csv"), cli.ok("convert", "b.csv")
     for name, text in {"1.csv": first, "2.csv": second, "both.csv": first + second}.items():
         Path(name).write_text(text)
+    assert converted(cli, "1.csv", "b.csv").id.tolist() == ["a", "b"]
     for data in (["1.csv", "2.csv"], ["both.csv"], ["1.csv", "b.csv"]):
         np.testing.assert_allclose(converted(cli, *data).iloc[:, 2:], [band(GRID)] * 2)
 

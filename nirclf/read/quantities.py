@@ -17,8 +17,9 @@ _SPELT = {quantity.value.casefold(): quantity for quantity in Quantity} | {"": Q
 
 
 def commonest(quantities: Iterable[Quantity]) -> Quantity:
-    """The quantity of the most files; of two such, the first."""
-    return Counter(quantities).most_common(1)[0][0]
+    """The quantity of the most files; of two such, absorbance, or else the first."""
+    counts = Counter(quantities)
+    return max(counts, key=lambda quantity: (counts[quantity], quantity == Quantity.ABSORBANCE))
 
 
 def mixture_text(name: str, quantity: Quantity, other_name: str, other: Quantity) -> str:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from nirclf.errors import InputError
 from nirclf.read.folders.entries import Entry, find_entries, subfolder_columns
 from nirclf.read.folders.spectra import SpectrumFile, spectra_table
@@ -50,7 +52,7 @@ def read_files(source: Source, hints: Hints, keeps_grid: bool) -> TablePair:
         side = LabelledTable(spectra_table(name, spectra, hints.tolerant, keeps_grid))
         sides = _read_tables([entry for entry in others if entry.is_listed], hints)
         if sides:
-            side = stack_sides(name, [side, *sides.values()])
+            side = _in_order(stack_sides(name, [side, *sides.values()]).features, entries)
     else:
         sides = _read_tables(others, hints)
         if not sides:
@@ -166,9 +168,17 @@ def _stacked(name: str, sides: dict[Entry, LabelledTable]) -> LabelledTable:
     if all(entry.is_listed for entry in sides):  # 2023/a.csv and 2024/b.csv are only batches
         return side
     entries = [entry for entry, own in sides.items() for _ in range(len(own.features))]
-    table: Table = side.features
+    table = side.features
     columns = subfolder_columns(entries, taken=[heading.lower() for heading in table.names])
     return side._replace(features=with_subfolders(table, columns))
+
+
+def _in_order(table: Table, entries: list[Entry]) -> LabelledTable:
+    """The rows in the order in which their files were given."""
+    assert table.files is not None
+    turn = {source_name(entry.path): number for number, entry in enumerate(entries)}
+    turns = [turn[file] for file in table.files.rows()]
+    return LabelledTable(table.take(np.argsort(turns, kind="stable")))
 
 
 def _skipped_notes(source: Source, skipped: Sequence[Path]) -> list[str]:
