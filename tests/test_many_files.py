@@ -69,6 +69,9 @@ def test_a_model_of_a_table_takes_files_lists_and_folders(cli, fibres):
     assert [(row["id"], row["prediction"]) for row in rows] == [("b", "wool"), ("a", "cotton")]
     assert cli.json("predict", "model.json", files[0])["rows"][0]["id"] == "b"
     assert list(nirclf.load_model("model.json").predict(files)) == ["wool", "cotton"]
+    save("days/monday/c.csv")
+    for command in ("predict", "explain"):
+        cli.ok(command, "model.json", "days")
     cli.ok("score", "model.json", "new", "--require", "accuracy>=1")
     cli.ok("evaluate", "t.csv", "--test", "new", "--lambda", 0.01, "--require", "accuracy>=1")
 

@@ -10,7 +10,9 @@ from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
+from nirclf.read.features import encode
 from nirclf.read.files import read_sides
+from nirclf.read.table import Table
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import count
 from nirclf.workflows.saved import open_model, rows_to_read
@@ -41,8 +43,9 @@ def explain(spec: Specification, runner: Runner) -> Explanation:
     if not (spec.data.data or spec.data.demo):
         return Explanation(spec, model)
     pair = read_sides(*rows_to_read(spec.data, model))
-    label = None if number else model.target.name
-    rows = model.read(pair.test or pair.train, label=label, id_name=spec.data.id)
+    side = pair.test or pair.train
+    label = None if number or _has_other_subfolders(side.features, model) else model.target.name
+    rows = model.read(side, label=label, id_name=spec.data.id)
     if not number:
         return Explanation(spec, model, rows)
     if number > len(rows):
@@ -54,3 +57,11 @@ def explain(spec: Specification, runner: Runner) -> Explanation:
         scores=[member.scores(one.x)[:, 0] for member in model.members],
     )
     return Explanation(spec, model, rows, row)
+
+
+def _has_other_subfolders(table: Table, model: Model) -> bool:
+    """Whether the files lie in subfolders that are named after batches, say, and not classes."""
+    if not table.subfolders:
+        return False
+    names = table.text(table.names.index(table.subfolders[0]))
+    return bool((encode(names, model.target.classes + model.target.rest) < 0).any())

@@ -11,8 +11,7 @@ from nirclf.data.axis import LOWEST_SURE_WAVELENGTH
 from nirclf.data.smoothness import FEWEST_CHANNELS
 from nirclf.errors import InputError
 from nirclf.read.formats.reader import Hints, Reader
-from nirclf.read.instruments import binary_signatures as binary
-from nirclf.read.instruments import text_signatures as text
+from nirclf.read.instruments import binary_signatures, text_signatures
 from nirclf.read.source import ZIP_SIGNATURE, first_bytes
 
 
@@ -60,8 +59,8 @@ _LIBSVM_START = re.compile(
 _R_WORKSPACES = (b"RDX2", b"RDX3", b"RDA2", b"RDA3", b"RDB2", b"RDB3")
 _R_OBJECTS = (b"X\n\0", b"A\n2\n", b"A\n3\n", b"A\r\n3\r\n", b"B\n\3\0")
 
-MATLAB = _instrument(text.is_matlab, "matlab")
-ONE_SPECTRUM = Format(text.is_one_spectrum, "two_columns", is_instrument=True)
+MATLAB = _instrument(text_signatures.is_matlab, "matlab")
+ONE_SPECTRUM = Format(text_signatures.is_one_spectrum, "two_columns", is_instrument=True)
 TEXT = Format(Path.is_file, "text:TextReader")
 
 # The first that recognises a file reads it. Text has no signature, so it comes last.
@@ -72,14 +71,14 @@ FORMATS = (
     Format(starts_with(b"\xd0\xcf\x11\xe0"), "calamine:CalamineReader", has_sheets=True),
     Format(starts_with(b"PAR1\x15", b"ARROW1\0"), "arrow:ArrowReader"),
     MATLAB,
-    _instrument(binary.is_opus, "opus"),
-    _instrument(binary.is_omnic, "omnic"),
-    _instrument(binary.is_perkin_elmer, "perkin_elmer"),
-    _instrument(binary.is_asd, "asd"),
-    _instrument(binary.is_spc, "spc"),
-    _instrument(text.is_jcamp, "jcamp"),
-    _instrument(text.is_sed, "sed"),
-    _instrument(text.is_sig, "sig"),
+    _instrument(binary_signatures.is_opus, "opus"),
+    _instrument(binary_signatures.is_omnic, "omnic"),
+    _instrument(binary_signatures.is_perkin_elmer, "perkin_elmer"),
+    _instrument(binary_signatures.is_asd, "asd"),
+    _instrument(binary_signatures.is_spc, "spc"),
+    _instrument(text_signatures.is_jcamp, "jcamp"),
+    _instrument(text_signatures.is_sed, "sed"),
+    _instrument(text_signatures.is_sig, "sig"),
     Format(_is_libsvm, "libsvm:LibsvmReader"),
     ONE_SPECTRUM,
     TEXT,
