@@ -54,7 +54,7 @@ def _check_data_files(files: list[str], arguments: list[str]) -> None:
         return
     starts = [i for i in range(len(arguments)) if arguments[i : i + len(files)] == files]
     before = " ".join(arguments[max(0, starts[0] - 2) : starts[0]]) if starts else ""
-    if not starts or re.search(r"^--test |(^| )--test=", before):
+    if not starts or re.search(r"^--(test|reference) |(^| )--(test|reference)=", before):
         raise InputError(
             f"It is unclear whether {quote(files[-1])} is part of DATA. Give DATA's files together "
             "and before the options, each of which takes one value; --test takes a folder too."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nirclf.options.declare import OUTPUT, RUNNING
-from nirclf.options.table import ARGUMENTS, OPTIONS, config_key
+from nirclf.options.table import ARGUMENTS, MAY_BE_SEVERAL, OPTIONS, config_key
 from nirclf.support.phrases import flag
 from nirclf.support.sources import FileList, InMemory
 
@@ -66,5 +66,5 @@ def _words(name: str, value: Any) -> list[str]:
     if not isinstance(value, list):
         return [flag(name), str(value)]
     # A pipeline is a comma-separated list itself, and a path may hold a comma, so each has a flag.
-    items = value if name in ("pipelines", "test") else [",".join(value)]
+    items = value if name in ("pipelines", *MAY_BE_SEVERAL) else [",".join(value)]
     return [word for item in items for word in (flag(name), item)]

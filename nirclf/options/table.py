@@ -23,12 +23,13 @@ OPTIONS: dict[str, Option] = {
     if entry.metadata
 }
 ARGUMENTS = ("model", "data")  # given by position, in this order
-MAY_BE_SEVERAL = ("data", "test")  # these take a list of files, too
+MAY_BE_SEVERAL = ("data", "test", "reference")  # these take a list of files, too
 
 # Ways of saying one thing. Two of them contradict each other, but a flag displaces its rivals
 # from a config file.
 RIVALS: list[list[tuple[str, ...]]] = [
     [("data",), ("demo",)],
+    [("reference",), ("unpaired",)],
     [("pretreat",), ("pipelines",)],
     [("test",), ("test_fraction",)],
     [("lambda_",), ("c",), ("lambda_grid", "max_features", "rule", "stability")],

@@ -17,6 +17,7 @@ from nirclf.read.flaws import refuse_units
 from nirclf.read.groups import has_column, read_groups, read_loose_groups
 from nirclf.read.joining import join_labels
 from nirclf.read.labels import LabelColumn
+from nirclf.read.regrid import as_model_measured
 from nirclf.read.rows import Rows
 from nirclf.read.soundness import check_table
 from nirclf.read.table import LabelledTable, Table
@@ -118,7 +119,8 @@ def read_like(
 
     If `tolerant`, a row with a bad cell is not refused, but has its reason in `faults`.
     """
-    table = side.features
+    table = as_model_measured(side.features, columns, needed)
+    side = side._replace(features=table)
     match = Match.of(table, columns, target, needed, label, group=group, id_name=id_name)
     if not tolerant:
         table.refuse_misfits()

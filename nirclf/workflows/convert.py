@@ -7,6 +7,7 @@ import numpy as np
 
 from nirclf.data.axis import LOWEST_SURE_WAVELENGTH, are_years, stated_unit
 from nirclf.data.columns import find_column, select_columns
+from nirclf.data.grids import plain_unit
 from nirclf.data.quantity import Quantity
 from nirclf.errors import InputError
 from nirclf.options.data import DataOptions
@@ -92,7 +93,8 @@ def _channels(table: Table, numeric: list[int]) -> dict[int, str]:
     if not position or are_years(list(position.values())):
         return {}
     ordered = sorted(position, key=position.__getitem__)
-    names, units = [table.names[j] for j in ordered], {stated_unit(table.names[j]) for j in ordered}
+    names = [table.names[j] for j in ordered]
+    units = {plain_unit(stated_unit(name)) for name in names}
     is_axis = position[ordered[0]] >= LOWEST_SURE_WAVELENGTH and len(units) == 1
     if is_axis and len(set(position.values())) == len(position):
         names = channel_names(np.array([position[j] for j in ordered]), units.pop())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nirclf.data.axis import names_channel, stated_unit, wavelength
 from nirclf.data.columns import find_columns
-from nirclf.data.grids import same_channels
+from nirclf.data.grids import plain_unit, same_channels
 from nirclf.data.quantity import can_convert
 from nirclf.errors import InputError
 from nirclf.read.quantities import as_quantity, commonest, conversion_notes, mixture_text
@@ -89,7 +89,7 @@ def _channels(table: Table) -> list[int]:
 
 
 def _channel_unit(table: Table) -> str:
-    return next((stated_unit(name) for name in table.names if names_channel(name)), "")
+    return plain_unit(next((stated_unit(name) for name in table.names if names_channel(name)), ""))
 
 
 def _places(first: Table, other: Table) -> list[int | None]:

@@ -29,4 +29,6 @@ def read_scans(module: str, source: str, path: Path, hints: Hints) -> Scans:
     """The spectra of an unpacked file, by the reader in that module."""
     read = import_module(f"nirclf.read.instruments.{module}").read
     scans = read(source, path, hints.objects) if module == MATLAB.reader else read(source, path)
-    return replace(scans, is_counted=module != ONE_SPECTRUM.reader)
+    return replace(
+        scans, unit=scans.unit or hints.unit or "", is_counted=module != ONE_SPECTRUM.reader
+    )
