@@ -65,6 +65,11 @@ def test_jcamp_tells_exponents_from_squeezed_digits(write, line, expected):
     assert_allclose(jcamp.read("f", write(text + "\x1a")).values, [expected])
 
 
+def test_jcamp_may_close_with_a_zero_for_its_last_check(write):
+    text = files.jcamp().replace("##END", "1218@\n##END")
+    assert_allclose(jcamp.read("f", write(text)).values, [SPECTRUM])
+
+
 def test_jcamp_blocks_share_the_first_axis_and_quantity(write):
     fine = files.jcamp(np.full(119, 1000), axis=np.arange(1218.0, 1099, -1), YUNITS="TRANSMITTANCE")
     peaks = "##TITLE=peaks\n##PEAK TABLE=(XY..XY)\n1,2\n##END=\n"

@@ -65,7 +65,9 @@ def read_ordinates(source: str, lines: list[str], points: int) -> Ordinates:
             raise damaged_row(source, line) from None
         except OverflowError:
             raise InputError(f"{source} has more points than the {points:,} it states.") from None
-        if not numbers:
+        # Some programs close a whole table with a zero in place of the last check.
+        is_closing_zero = has_check and numbers == [0] and len(values) == points
+        if not numbers or is_closing_zero:
             continue
         # After a difference, the next line starts with the same point again.
         if has_check and not math.isclose(values.pop(), numbers[0], abs_tol=1e-6):
