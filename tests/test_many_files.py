@@ -247,3 +247,11 @@ def test_text_that_is_not_surely_a_spectrum_is_one_among_its_like_or_for_a_model
         save(f"data/{'ab'[number % 2]}/{number}.txt", values, GRID[:30], heading="x,y")
     cli.ok("evaluate", "data", *QUICK, "--save", "model.json")
     assert cli.json("predict", "model.json", "data/b/3.txt")["rows"][0]["prediction"] == "b"
+
+
+@pytest.mark.parametrize("name", ["list.rds", "frames.RData"])
+def test_an_r_files_labels_and_test_rows_are_converted_too(cli, name):
+    table = converted(cli, CASES / "rdata" / name)
+    assert table.split.value_counts().to_dict() == {"train": 60, "test": 20}
+    assert set(table.iloc[:, 1]) == {"High", "Low"}
+    assert list(table.columns[3:5]) == ["1100", "1102"]

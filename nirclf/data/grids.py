@@ -14,7 +14,9 @@ _KNOTS = 4  # a cubic through four neighbours follows a band's top, which a stra
 
 
 def plain_unit(spelt: str) -> str:
-    """One spelling for each unit that a column's name may state."""
+    """One spelling for each unit that a column's name may state; empty for none."""
+    if not spelt:
+        return ""
     if "cm" in spelt.lower():
         return WAVENUMBERS
     return NANOMETRES if spelt.lower() == NANOMETRES else MICROMETRES

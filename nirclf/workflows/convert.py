@@ -1,6 +1,6 @@
 """`convert`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +63,8 @@ def _read(options: DataOptions) -> Table:
     table = _flat(with_labels(train, options.labels, hints))
     if test is None:
         return table
+    if train.labels and test.labels and len(train.labels.names) == len(test.labels.names):
+        test = test._replace(labels=replace(test.labels, names=train.labels.names))  # y_test is y
     sides = [_marked(table, "train"), _marked(_flat(test), "test")]
     return stack(table.source, sides)
 
