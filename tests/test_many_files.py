@@ -244,7 +244,7 @@ def test_reading_reports_its_progress(fibres):
 def test_text_that_is_not_surely_a_spectrum_is_one_among_its_like_or_for_a_model(cli):
     for number in range(12):
         values = band(GRID[:30], 1120 + 20 * (number % 2), number)
-        save(f"data/{'ab'[number % 2]}/{number}.txt", values, GRID[:30], heading="x,y")
+        save(f"data/{'ab'[number % 2]}/{number}.txt", values, GRID[:30], heading="position,value")
     cli.ok("evaluate", "data", *QUICK, "--save", "model.json")
     assert cli.json("predict", "model.json", "data/b/3.txt")["rows"][0]["prediction"] == "b"
 
