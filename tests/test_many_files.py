@@ -186,6 +186,17 @@ def test_in_predict_a_short_range_costs_only_its_own_row(cli, fibres):
     assert [row["id"] for row in rows if row["status"] == "invalid"] == ["narrow"]
 
 
+def test_a_prediction_does_not_depend_on_the_grids_of_other_files(cli, fibres):
+    cli.ok("evaluate", fibres, *QUICK, "--penalty", "l2", "--save", "model.json")
+    for name, step in {"a": 3.0, "b": 3.0, "c": 1.3}.items():
+        save(f"new/{name}.csv", positions=np.arange(1090.5, 1310, step))
+    save("new/d.csv")
+    together = cli.json("predict", "model.json", "new")["rows"]
+    for row in together:
+        (alone,) = cli.json("predict", "model.json", f"new/{row['id']}.csv")["rows"]
+        assert row["probability"] == pytest.approx(alone["probability"], rel=1e-9)
+
+
 def test_quantities_are_converted_with_a_note_or_refused(cli):
     save("data/a.csv")
     save("data/b.csv", 10 ** -band(GRID), heading="Wavelength (nm),Reflectance")

@@ -39,8 +39,8 @@ def read_pieces(path: Source, hints: Hints, threads: int) -> Iterator[TablePair]
     if isinstance(path, FileList) or is_folder(path):
         from nirclf.read.folders.reading import read_files
 
-        # Rows that come in pieces are judged one by one, so none may cut another's range.
-        yield _pair_with_gaps(read_files(path, hints, keeps_grid=bool(threads)), hints)
+        # Rows that come in pieces are judged one by one, as `predict` does.
+        yield _pair_with_gaps(read_files(path, hints, are_apart=bool(threads)), hints)
         return
     with open_input(path) as unpacked:
         name = source_name(path)

@@ -31,6 +31,7 @@ def hints_like(hints: Hints, columns: Columns) -> Hints:
         hints,
         as_text=[*hints.as_text, *columns.id_names, *categories],
         missing=tuple(dict.fromkeys((*hints.missing, *columns.missing))),
+        axis=columns.axis,
         may_be_spectrum=columns.axis is not None or len(columns.names) > MANY_COLUMNS,
     )
 

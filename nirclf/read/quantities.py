@@ -10,7 +10,7 @@ from nirclf.data.quantity import Quantity, can_convert, converted
 from nirclf.errors import InputError
 from nirclf.read.channels import numbered_family
 from nirclf.read.table import Table
-from nirclf.support.phrases import count, listing
+from nirclf.support.phrases import count, file_listing
 
 QUANTITY_HEADING = "quantity"
 _SPELT = {quantity.value.casefold(): quantity for quantity in Quantity} | {"": Quantity.UNSTATED}
@@ -40,7 +40,7 @@ def conversion_notes(quantities: Mapping[str, Quantity], wanted: Quantity) -> li
     for given in dict.fromkeys(quantities.values()):
         if given != wanted:
             names = [name for name, own in quantities.items() if own == given]
-            files = f"{count(len(names), 'file')}, {listing(names, most=3)}"
+            files = f"{count(len(names), 'file')}, {file_listing(names)}"
             notes.append(f"Converted from {given} to {wanted}, like the others: {files}.")
     return notes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import PurePath
 
 # Enough to recognise a name, while the message around it still fits a line or two.
 _LONGEST_QUOTE = 60
@@ -28,6 +29,11 @@ def listing(texts: Iterable[str], most: int = 6) -> str:
     texts = list(texts)
     shown = ", ".join(quote(text) for text in texts[:most])
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def file_listing(paths: Iterable[str], most: int = 3) -> str:
+    """The first few files without their folders, which could leave no room for their names."""
+    return listing((PurePath(path).name for path in paths), most)
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from nirclf.data import grids
+from nirclf.data.axis import Axis
 from nirclf.data.quantity import Quantity, can_convert, converted
 from nirclf.errors import InputError
 from nirclf.read.instruments.scans import Scans
 from nirclf.read.quantities import commonest, conversion_notes, mixture_text
 from nirclf.read.source import check_cells
 from nirclf.support.arrays import Flags, Floats
-from nirclf.support.phrases import count, listing
+from nirclf.support.phrases import count, file_listing
 
 _LEAST_SHARED = 0.5  # a file with less of the others' range is another kind of measurement
 
@@ -34,14 +36,59 @@ class Agreed:
         return int(next(iter(self.values.values())).shape[1])
 
 
-def bring_together(
-    source: str, files: Mapping[str, Scans | str], tolerant: bool, keeps_grid: bool
-) -> Agreed:
+class Terms(NamedTuple):
+    """How files that differ are treated."""
+
+    tolerant: bool = False  # a file that cannot be used is only its own rows' fault
+    are_apart: bool = False  # each is judged alone, so has gaps rather than shorten the others
+    model_axis: Axis | None = None  # of the model that will judge them
+
+
+def bring_together(source: str, files: Mapping[str, Scans | str], terms: Terms) -> Agreed:
     """The commonest quantity on the commonest grid, within the range that all files share.
 
-    A file is its spectra, or a message of why it has none. Unless `tolerant`, a fault is refused.
-    If `keeps_grid`, the grid stays whole, and a file has gaps where it does not reach.
+    A file is its spectra, or a message of why it has none.
     """
+    sound, faults, usual_name = _sort_out(files)
+    if faults and not terms.tolerant:
+        raise _refusal(faults)
+    usual = sound[usual_name]
+    grid, owner = usual, usual_name
+    if terms.model_axis and not all(_has_same_grid(scans, usual) for scans in sound.values()):
+        # Straight to the model's grid, as each file would go alone, and not by way of another's.
+        models = _as_scans(terms.model_axis)
+        if _reach(_in_unit(usual, models.unit), models).any():
+            grid, owner = models, "the model"
+    moved = {
+        name: _in_unit(scans, grid.unit)
+        for name, scans in sound.items()
+        if not _has_same_grid(scans, grid)
+    }
+    is_kept = np.ones(grid.values.shape[1], bool)
+    for scans in () if terms.are_apart else moved.values():
+        is_kept &= _reach(scans, grid)
+    if not is_kept.any():
+        raise InputError(f"The files of {source} have no range in common.")
+    check_cells(source, sum(len(scans.values) for scans in sound.values()) * len(is_kept))
+    values = {}
+    for name, scans in (sound | moved).items():
+        own = converted(scans.values, scans.quantity, usual.quantity)
+        if name in moved:
+            own = grids.resample(own, _axis(scans), _axis(grid))
+        values[name] = own if is_kept.all() else own[:, is_kept]
+    notes = conversion_notes({name: one.quantity for name, one in sound.items()}, usual.quantity)
+    return Agreed(
+        values=values,
+        faults=faults,
+        positions=None if grid.positions is None else grid.positions[is_kept],
+        unit=grid.unit,
+        quantity=usual.quantity,
+        notes=notes + _grid_notes(list(moved), owner, grid, is_kept),
+    )
+
+
+def _sort_out(files: Mapping[str, Scans | str]) -> tuple[dict[str, Scans], dict[str, str], str]:
+    """The usable files, the others' faults, and a file of the commonest quantity and grid."""
     sound = {name: _rising(scans) for name, scans in files.items() if isinstance(scans, Scans)}
     faults = {name: fault for name, fault in files.items() if isinstance(fault, str)}
     faults |= {name: fault for name, scans in sound.items() if (fault := _axis_fault(name, scans))}
@@ -49,44 +96,25 @@ def bring_together(
     if not sound:
         raise _refusal(faults)
     quantity = commonest(scans.quantity for scans in sound.values())
-    usual_name = _on_commonest_grid({n: s for n, s in sound.items() if s.quantity == quantity})
-    usual = sound[usual_name]
-    moved = {}
+    usual = _on_commonest_grid(
+        {name: one for name, one in sound.items() if one.quantity == quantity}
+    )
     for name, scans in sound.items():
-        if fault := _disagreement(name, scans, usual_name, usual):
+        if fault := _disagreement(name, scans, usual, sound[usual]):
             faults[name] = fault
-        elif not _has_same_grid(scans, usual):
-            moved[name] = _in_unit(scans, usual.unit)
-    if faults and not tolerant:
-        raise _refusal(faults)
-    sound = {name: moved.get(name, scans) for name, scans in sound.items() if name not in faults}
+    return {name: scans for name, scans in sound.items() if name not in faults}, faults, usual
 
-    is_kept = np.ones(usual.values.shape[1], bool)
-    for scans in () if keeps_grid else moved.values():
-        is_kept &= _reach(scans, usual)
-    if not is_kept.any():
-        raise InputError(f"The files of {source} have no range in common.")
-    check_cells(source, sum(len(scans.values) for scans in sound.values()) * len(is_kept))
-    values = {}
-    for name, scans in sound.items():
-        own = converted(scans.values, scans.quantity, quantity)
-        if name in moved:
-            own = grids.resample(own, _axis(scans), _axis(usual))
-        values[name] = own if is_kept.all() else own[:, is_kept]
-    notes = conversion_notes({name: scans.quantity for name, scans in sound.items()}, quantity)
-    return Agreed(
-        values=values,
-        faults=faults,
-        positions=None if usual.positions is None else usual.positions[is_kept],
-        unit=usual.unit,
-        quantity=quantity,
-        notes=notes + _grid_notes(list(moved), usual_name, usual, is_kept),
+
+def _as_scans(axis: Axis) -> Scans:
+    no_values = np.empty((0, len(axis.positions)))
+    return _rising(
+        Scans(values=no_values, positions=axis.positions, unit=grids.plain_unit(axis.unit))
     )
 
 
 def _refusal(faults: dict[str, str]) -> InputError:
     first, *others = faults
-    more = f" Also unusable: {listing(others, most=3)}." if others else ""
+    more = f" Also unusable: {file_listing(others)}." if others else ""
     return InputError(faults[first] + more)
 
 
@@ -189,11 +217,11 @@ def _span(positions: Floats, unit: str) -> str:
     return f"{positions[0]:g} to {positions[-1]:g} {unit}".rstrip()
 
 
-def _grid_notes(moved: list[str], usual_name: str, usual: Scans, is_kept: Flags) -> list[str]:
+def _grid_notes(moved: list[str], owner: str, usual: Scans, is_kept: Flags) -> list[str]:
     if not moved:
         return []
-    note = f"Interpolated to the grid of {usual_name}: {count(len(moved), 'file')}, "
-    note += f"{listing(moved, most=3)}."
+    note = f"Interpolated to the grid of {owner}: {count(len(moved), 'file')}, "
+    note += f"{file_listing(moved)}."
     if not is_kept.all():
         shared = _span(_axis(usual)[is_kept], usual.unit)
         lost = count(int((~is_kept).sum()), "channel")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nirclf.errors import InputError
+from nirclf.read.folders.agreement import Terms
 from nirclf.read.folders.entries import Entry, find_entries, subfolder_columns
 from nirclf.read.folders.spectra import SpectrumFile, spectra_table
 from nirclf.read.folders.stacking import column_difference, stack_sides, with_subfolders
@@ -42,14 +43,15 @@ class _Look(NamedTuple):
     opening: bytes
 
 
-def read_files(source: Source, hints: Hints, keeps_grid: bool) -> TablePair:
-    """All the rows. If `keeps_grid`, a spectrum of a shorter range has gaps, and cuts no other."""
+def read_files(source: Source, hints: Hints, are_apart: bool) -> TablePair:
+    """All the rows. If `are_apart`, a model judges each alone, so none may change another."""
     name = source_name(source)
     entries, strays = find_entries(source, hints.label_files)
     spectra, others = _read_spectra(entries, hints)
     sides: dict[Entry, LabelledTable] = {}
     if spectra:
-        side = LabelledTable(spectra_table(name, spectra, hints.tolerant, keeps_grid))
+        terms = Terms(hints.tolerant, are_apart, hints.axis if are_apart else None)
+        side = LabelledTable(spectra_table(name, spectra, terms))
         sides = _read_tables([entry for entry in others if entry.is_listed], hints)
         if sides:
             side = _in_order(stack_sides(name, [side, *sides.values()]).features, entries)

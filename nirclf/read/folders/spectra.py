@@ -10,7 +10,7 @@ import pandas as pd
 from nirclf.data.columns import numbered_names
 from nirclf.read.cells import exact_text, tidy
 from nirclf.read.channels import channel_names
-from nirclf.read.folders.agreement import Agreed, bring_together
+from nirclf.read.folders.agreement import Agreed, Terms, bring_together
 from nirclf.read.folders.entries import Entry, file_aliases, file_ids, subfolder_columns
 from nirclf.read.instruments.scans import Scans
 from nirclf.read.source import source_name
@@ -27,14 +27,12 @@ class SpectrumFile(NamedTuple):
     scans: Scans | str
 
 
-def spectra_table(
-    source: str, files: Sequence[SpectrumFile], tolerant: bool = False, keeps_grid: bool = False
-) -> Table:
-    """A row for each spectrum. If `tolerant`, a file that cannot be used has rows with a fault."""
+def spectra_table(source: str, files: Sequence[SpectrumFile], terms: Terms) -> Table:
+    """A row for each spectrum. A file that is unusable but tolerated has rows with a fault."""
     entries = [file.entry for file in files]
     paths = [source_name(entry.path) for entry in entries]
     named = {path: file.scans for path, file in zip(paths, files, strict=True)}
-    agreed = bring_together(source, named, tolerant, keeps_grid)
+    agreed = bring_together(source, named, terms)
     own_names = [_own_names(file.scans) for file in files]
     file_of_row = np.repeat(np.arange(len(files)), list(map(len, own_names)))
 

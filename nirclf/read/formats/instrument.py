@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
+from nirclf.read.folders.agreement import Terms
 from nirclf.read.folders.entries import Entry
 from nirclf.read.folders.spectra import SpectrumFile, spectra_table
 from nirclf.read.formats import MATLAB, ONE_SPECTRUM
@@ -22,7 +23,8 @@ class InstrumentReader(Reader):
     def read(self, source: str, path: Path, hints: Hints, threads: int) -> Iterator[TablePair]:
         """A row for each spectrum, named after the file."""
         scans = read_scans(self.module, source, path, hints)
-        yield TablePair.of(spectra_table(source, [SpectrumFile(Entry.alone(source), scans)]))
+        file = SpectrumFile(Entry.alone(source), scans)
+        yield TablePair.of(spectra_table(source, [file], Terms()))
 
 
 def read_scans(module: str, source: str, path: Path, hints: Hints) -> Scans:

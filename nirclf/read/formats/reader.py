@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from nirclf.data.axis import is_numbered
+from nirclf.data.axis import Axis, is_numbered
 from nirclf.data.columns import name_key
 from nirclf.options.data import DataOptions
 from nirclf.read.roles import is_named_like_id
@@ -29,6 +29,7 @@ class Hints:
     unit: str | None = None  # of an axis that states none
     tolerant: bool = False  # a few lines of the wrong width go into `Table.misfits`, unrefused
     may_be_spectrum: bool = True  # False if two columns of numbers can only be rows
+    axis: Axis | None = None  # of the model that the rows are for
     label_files: tuple[Path, ...] = ()  # these hold no rows, though they lie among the data
 
     @classmethod
