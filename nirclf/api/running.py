@@ -30,6 +30,7 @@ _ROUTES = {
     "score": ("workflows.score:score", "api.evaluation:EvaluationResult"),
     "transfer": ("workflows.transfer:transfer", "api.transferring:TransferResult"),
     "explain": ("workflows.explain:explain", "api.explanation:ExplanationResult"),
+    "convert": ("workflows.convert:convert", "api.conversion:ConversionResult"),
 }
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from nirclf.data.axis import is_numbered
+from nirclf.data.axis import Axis, is_numbered
 from nirclf.data.columns import name_key
 from nirclf.options.data import DataOptions
 from nirclf.read.roles import is_named_like_id
 from nirclf.read.table import Table, TablePair
+from nirclf.support.sources import paths_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Hints:
     encoding: str | None = None
     unit: str | None = None  # of an axis that states none
     tolerant: bool = False  # a few lines of the wrong width go into `Table.misfits`, unrefused
+    may_be_spectrum: bool = True  # False if two columns of numbers can only be rows
+    axis: Axis | None = None  # of the model that the rows are for
+    label_files: tuple[Path, ...] = ()  # these hold no rows, though they lie among the data
 
     @classmethod
     def of(cls, options: DataOptions, expected: Collection[str] = ()) -> "Hints":
@@ -42,6 +46,7 @@ class Hints:
             encoding=options.encoding,
             unit=options.unit,
             tolerant=bool(options.exclude),  # such a line may be one to leave out
+            label_files=(*paths_of(options.labels), *paths_of(options.test_labels)),
         )
 
     def may_hold_ids(self, name: str) -> bool:
