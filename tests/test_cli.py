@@ -14,7 +14,7 @@ import pytest
 
 from nirclf.options.commands import COMMANDS
 from nirclf.options.table import OPTIONS
-from tests.conftest import BASE, CASES, ROOT
+from tests.conftest import BASE, CASES, ROOT, without_row_names
 from tests.samples import spectra
 
 HOSTILE = ["[bold]a[/red]", "<script>alert(1)</script>", "$x^$", "=1+1", "_\x1b[31m:smile:"]
@@ -222,4 +222,5 @@ def test_score_takes_labels_under_another_name_or_in_a_second_file(cli):
     table.truth.to_csv("labels.csv", index=False)
     assert "no column 'grade'" in cli.refuses("score", "m.json", "rows.csv")
     for options in (["--target", "truth"], ["--labels", "labels.csv"]):
-        assert cli.json("score", "m.json", "rows.csv", *options)["runs"][0]["test"] == expected
+        (scored,) = cli.json("score", "m.json", "rows.csv", *options)["runs"]
+        assert without_row_names(scored)["test"] == expected

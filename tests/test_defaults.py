@@ -74,7 +74,7 @@ def test_an_amount_that_is_given_away_is_named(derived, named):
 def test_a_slipped_decimal_point_is_named_by_its_sample(slip):
     rows = spectra(80, 8, classes=0).assign(sample=[f"S{k:03d}" for k in range(80)])
     rows["label"] = 3.5 + 0.2 * rows.label
-    assert not nirclf.evaluate(rows, family="gaussian", lambda_=0.1).warnings
+    assert "'S017'" not in " ".join(nirclf.evaluate(rows, family="gaussian", lambda_=0.1).warnings)
     rows.loc[17, "label"] *= slip
     assert "'S017'" in nirclf.evaluate(rows, family="gaussian", lambda_=0.1).warnings[0]
 

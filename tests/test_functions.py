@@ -27,6 +27,7 @@ CALLS = {
     "predict": (["model.json", TEST], {"bands": "0.2,0.6"}),
     "score": (["model.json", TEST], {"require": "accuracy>0.5"}),
     "explain": (["model.json", TEST], {"row": 2}),
+    "transfer": (["model.json", TEST], {"target": "grade"}),
     "convert": ([TRAIN], {}),
 }
 

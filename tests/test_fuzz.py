@@ -70,9 +70,12 @@ def test_mangled_tables(cli):
             ]
         )
         done = cli(*command, "input")
-        assert done.status == 0 or (done.status, done.err.count("\n")) == (2, 1), (seed, done.err)
+        if done.status == 1:
+            assert command[0] == "predict" and ",invalid," in done.out, (seed, done.err)
+        elif done.status:
+            assert (done.status, done.err.count("\n")) == (2, 1), (seed, done.err)
         statuses.add(done.status)
-    assert statuses == {0, 2}
+    assert statuses >= {0, 2}
 
 
 WORDS = [

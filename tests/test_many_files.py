@@ -172,8 +172,7 @@ def test_rounding_shares_channels_and_other_grids_are_interpolated(cli):
     assert list(table.columns[[2, -1]]) == ["1114 nm", "1298 nm"]
     errors = np.abs(table.iloc[:, 2:].to_numpy() - band(GRID[7:]))
     assert errors[:2].max() < 1e-15
-    assert np.median(errors[2]) < 1e-6
-    assert errors[2].max() < 1e-3  # a point that differs only by rounding is taken as it is
+    assert errors[2].max() < 1e-6
     assert "leaves out 7 channels" in cli("convert", "data").err
     save("data/d.csv", positions=GRID + 601)
     assert "d.csv" in cli.refuses("convert", "data")

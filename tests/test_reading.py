@@ -294,7 +294,9 @@ def test_an_r_label_vector_is_matched_by_its_names_and_wavelengths_name_a_matrix
 def test_a_header_in_micrometres_is_no_sample(cli, write):
     cli.ok("evaluate", *BASE, *FIXED, "--save", "m.json")
     table = pd.read_csv(BASE[2]).iloc[:, :-1].rename(columns=lambda name: f"{int(name) / 1000:.3f}")
-    assert "no column '1102'" in cli.refuses("predict", "m.json", write(table))
+    assert "--unit" in cli.refuses("predict", "m.json", write(table))
+    in_nm = cli.ok("predict", "m.json", BASE[2])
+    assert cli.ok("predict", "m.json", write(table), "--unit", "um") == in_nm
 
 
 def test_a_column_that_marks_the_split_is_no_feature(cli, write):

@@ -72,7 +72,9 @@ def test_a_single_line_of_numbers_is_a_spectrum(cli, model):
     assert cli.json("predict", model, "bare.csv")["rows"] == [expected]
 
 
-def test_chunks_change_nothing_and_a_late_fault_leaves_no_output(cli, model, monkeypatch, write):
+def test_chunks_change_nothing_and_a_late_fault_is_named_by_its_line(
+    cli, model, monkeypatch, write
+):
     table = pd.concat([pd.read_csv(TEST)] * 300)
     whole = pd.read_csv(io.StringIO(cli.ok("predict", model, write(table))))
     monkeypatch.setattr(text, "_CHUNK_BYTES", 1)
@@ -80,7 +82,9 @@ def test_chunks_change_nothing_and_a_late_fault_leaves_no_output(cli, model, mon
         pd.read_csv(io.StringIO(cli.ok("predict", model, write(table)))), whole
     )
     table.iloc[5000, 1] = np.nan
-    assert "line 5002, column '1102'" in cli.refuses("predict", model, write(table))
+    done = cli("predict", model, write(table))
+    assert done.status == 1 and "line 5002, column '1102'" in done.err
+    assert done.out.count("\n") == 6001 and done.out.count(",invalid,") == 1
 
 
 def test_the_second_instrument_is_flagged(cli):

@@ -50,8 +50,7 @@ def same_channels(one: Floats, other: Floats) -> bool:
 def covered(positions: Floats, wanted: Floats) -> Flags:
     """Which wanted positions are channels, or lie between two with none missing in between."""
     _, is_channel = nearest_channels(positions, wanted)
-    is_bridged = np.r_[False, ~_gaps(positions), False]
-    return is_channel | is_bridged[np.searchsorted(positions, wanted)]
+    return is_channel | _is_between(positions, wanted)
 
 
 def resample(values: Floats, positions: Floats, wanted: Floats) -> Floats:
@@ -67,6 +66,8 @@ def resample(values: Floats, positions: Floats, wanted: Floats) -> Floats:
 def _interpolation(positions: Floats, wanted: Floats) -> tuple[Indices, Floats]:
     """For each wanted position, the channels around it within its stretch, and their weights."""
     nearest, is_channel = nearest_channels(positions, wanted)
+    if not is_channel.all():  # then a near miss is chance, not rounding
+        is_channel &= (positions[nearest] == wanted) | ~_is_between(positions, wanted)
     stretch = np.r_[0, _gaps(positions).cumsum()]
     first, end = (np.searchsorted(stretch, stretch[nearest], side) for side in ("left", "right"))
     start = np.maximum(
@@ -83,6 +84,11 @@ def _interpolation(positions: Floats, wanted: Floats) -> tuple[Indices, Floats]:
             weights[counts, own] *= (wanted - at[:, other])[counts] / apart[counts]
     weights[is_channel] = np.eye(_KNOTS)[0]
     return knots, weights
+
+
+def _is_between(positions: Floats, wanted: Floats) -> Flags:
+    is_bridged = np.r_[False, ~_gaps(positions), False]
+    return np.take(is_bridged, np.searchsorted(positions, wanted))
 
 
 def _local_steps(positions: Floats) -> Floats:

@@ -82,7 +82,10 @@ class DataOptions:
         DATA, "NAME", "The encoding of a text file, such as cp1250.", values.encoding
     )
     unit: str | None = option(
-        DATA, "nm|cm-1", "The unit of an axis that states none.", values.choice("nm", "cm-1")
+        DATA,
+        "nm|cm-1|um",
+        "The unit of an axis that states none.",
+        values.choice("nm", "cm-1", "um"),
     )
     sheet: str | None = option(DATA, "NAME", "The sheet of a workbook, by name or from 1.")
     test_sheet: str | None = option(

@@ -138,7 +138,8 @@ def match_columns(
 
 def often_empty(table: Table, features: Sequence[int]) -> frozenset[int]:
     """Which of the features many training rows lack."""
-    has_text_or_gap = np.isnan(table.numbers.sum(axis=0))
+    with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
+        has_text_or_gap = np.isnan(table.numbers.sum(axis=0))
     return frozenset(
         feature
         for feature, j in enumerate(features)

@@ -9,9 +9,10 @@ import numpy as np
 from nirclf.data import grids
 from nirclf.data.axis import Axis, stated_unit
 from nirclf.data.columns import Columns
-from nirclf.data.quantity import Quantity, can_convert, converted
+from nirclf.data.quantity import Quantity, can_convert
 from nirclf.errors import InputError
 from nirclf.read.channels import numbered_family
+from nirclf.read.quantities import as_quantity
 from nirclf.read.table import Table
 from nirclf.support.arrays import Flags, Floats, Indices
 
@@ -92,11 +93,8 @@ def _in_quantity(table: Table, wanted: Quantity) -> Table:
             f"{table.source} holds {given}, but the model was trained on {wanted}, and neither "
             "can be converted to the other."
         )
-    channels = list(numbered_family(table.names, list(range(len(table.names)))))
-    numbers = table.numbers.copy(order="F")
-    numbers[:, channels] = converted(numbers[:, channels], given, wanted)
     note = f"{table.source}: {given} is converted to {wanted}, as the model was trained on."
-    return replace(table, numbers=numbers, quantity=wanted).noting([note])
+    return as_quantity(table, wanted).noting([note])
 
 
 def _on_common_scale(table: Table, own: _Channels, axis: Axis, columns: Columns) -> _Channels:
@@ -154,13 +152,5 @@ def _renamed(table: Table, names: dict[int, str], channels: Indices) -> Table:
 
 def _with_channels(table: Table, old: Indices, names: list[str], values: Floats) -> Table:
     """The table's other columns, followed by these channels."""
-    others = np.delete(np.arange(len(table.names)), old).tolist()
-    place = {j: index for index, j in enumerate(others)}
-    return replace(
-        table,
-        names=[*(table.names[j] for j in others), *names],
-        numbers=np.asfortranarray(np.hstack([table.numbers[:, others], values])),
-        words={place[j]: words for j, words in table.words.items() if j in place},
-        typed={place[j]: words for j, words in table.typed.items() if j in place},
-        row_names=frozenset(place[j] for j in table.row_names if j in place),
-    )
+    others = table.columns(np.delete(np.arange(len(table.names)), old).tolist())
+    return others.beside(Table(table.source, names, values, words={}, places=table.places))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nirclf.read.instruments.axis_labels import labelled_quantity, labelled_unit
 from nirclf.read.instruments.binary import BinaryFile, fraction_or_percent
 from nirclf.read.instruments.scans import Scans
+from nirclf.read.instruments.stated import quantity_in, unit_in
 
 _HEADER_SIZE = 44
 _BLOCK_HEAD_SIZE = 6
@@ -31,7 +31,7 @@ def read(source: str, path: Path) -> Scans:
     file = BinaryFile(source, path.read_bytes())
     members = _members(file)
     x_label = _label(file, members.get(_X_LABEL))
-    unit = labelled_unit(x_label)
+    unit = unit_in(x_label)
     if x_label and not unit:
         raise file.refusal(
             f"holds an interferogram or a trace, not a spectrum: its axis is in {x_label[:20]!r}"
@@ -49,7 +49,7 @@ def read(source: str, path: Path) -> Scans:
         (step,) = file.fields("2xd", members[_STEP].start)
         if abs(abs(last - first) - abs(step) * (points - 1)) > abs(step) / 2:
             raise file.wrong_count(points)
-    quantity = labelled_quantity(_label(file, members.get(_Y_LABEL)))
+    quantity = quantity_in(_label(file, members.get(_Y_LABEL)))
     return Scans(
         values=values[np.newaxis],
         positions=positions,

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nirclf.data.quantity import Quantity
-from nirclf.read.instruments.axis_labels import labelled_quantity, labelled_unit
 from nirclf.read.instruments.binary import BinaryFile, fraction_or_percent
 from nirclf.read.instruments.binary_signatures import SPC_NEW_BIG_ENDIAN, SPC_OLD
 from nirclf.read.instruments.scans import Scans
+from nirclf.read.instruments.stated import quantity_in, unit_in
 from nirclf.support.arrays import Floats
 
 # The flags in the first byte.
@@ -225,8 +225,8 @@ def _unit_and_quantity(file: BinaryFile, header: _Header) -> tuple[str, Quantity
     (labels,) = file.fields(f"{_LABELS_SIZE}s", header.labels_at)
     x_label, _, others = labels.decode("latin-1").partition("\0")
     y_label = others.partition("\0")[0].strip()
-    if labelled_unit(x_label):
-        unit = labelled_unit(x_label)
-    if labelled_quantity(y_label) != Quantity.UNSTATED:
-        quantity = labelled_quantity(y_label)
+    if unit_in(x_label):
+        unit = unit_in(x_label)
+    if quantity_in(y_label) != Quantity.UNSTATED:
+        quantity = quantity_in(y_label)
     return unit, quantity

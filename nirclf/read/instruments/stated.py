@@ -20,7 +20,7 @@ _QUANTITIES = {
     Quantity.UNSTATED: re.compile(r"log|deriv"),
     Quantity.REFLECTANCE: re.compile(r"reflect|^refl\b|^% ?r$|^r\W*$"),
     Quantity.TRANSMITTANCE: re.compile(r"transmi|^% ?t$|^t\W*$"),
-    Quantity.INTENSITY: re.compile(r"intensit|counts|radiance|single.?beam|energy"),
+    Quantity.INTENSITY: re.compile(r"intensit|counts|radiance|single.?beam|energy|^egy$|^int$"),
 }
 _PERCENTS = {
     Quantity.REFLECTANCE: Quantity.PERCENT_REFLECTANCE,

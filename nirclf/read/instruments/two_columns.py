@@ -79,7 +79,8 @@ def read(source: str, path: Path) -> Scans:
     is_stated = (
         bool(x_words) or _names_axis(x_heading) or quantity_in(y_heading) != Quantity.UNSTATED
     )
-    if not is_stated and (is_named_like_id(x_heading) or _counts_rows(positions)):
+    is_an_id = is_named_like_id(x_heading) and x_heading.lower() != "x"
+    if not is_stated and (is_an_id or _counts_rows(positions)):
         raise InputError(f"{source} holds no spectrum: its first column only numbers the rows.")
     stated_points = int(_stated(_POINTS, rows) or 0)
     if len(values) < stated_points:
