@@ -149,6 +149,16 @@ def test_a_fitted_estimator_does_not_grow_with_its_rows():
     assert all_ - some < x[10_000:].nbytes / 10
 
 
+def test_limits_that_are_set_late_are_those_of_the_rows_as_they_were():
+    x, y = problem(80, 5)
+    new = x[:10] + 1
+    expected = PenalizedClassifier(alpha=0.05).fit(x, y).model_.predict_table(new)
+    fitted = PenalizedClassifier(alpha=0.05).fit(x, y)
+    x[:], y[:] = 0, 0
+    assert expected.distance.notna().all()
+    assert pickle.loads(pickle.dumps(fitted)).model_.predict_table(new).equals(expected)
+
+
 def test_a_failed_fit_leaves_no_model():
     x, y = problem(40, 3)
     fitted = PenalizedClassifier(alpha=0.05).fit(x, y)

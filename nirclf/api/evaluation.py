@@ -44,7 +44,7 @@ class EvaluationResult(Result):
     @property
     def models(self) -> dict[str, Model]:
         """Each run's model, by its penalty."""
-        return {run.model.name: run.model for run in self._record.runs}
+        return {run.model.name: run.whole_model for run in self._record.runs}
 
     @property
     def model(self) -> Model:
@@ -53,7 +53,7 @@ class EvaluationResult(Result):
             raise InputError(
                 "Lambda is fixed, so no validation says which is best; take one of `models`."
             )
-        return self._record.best.model
+        return self._record.best.whole_model
 
     @property
     def failures(self) -> list[str]:

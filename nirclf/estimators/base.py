@@ -29,7 +29,7 @@ from nirclf.support.arrays import TINY, Floats, Indices
 from nirclf.support.phrases import listing
 from nirclf.support.values import Rule
 from nirclf.validate.splits import Split
-from nirclf.workflows.records import Evaluation
+from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.study import Study, make_study
 
 
@@ -37,7 +37,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     """What the four estimators share. A subclass names its command and gives its options."""
 
     _command: str
-    model_: Model
+    _run: Run
     covariates: Any
     impute: str | None
     cv: Any
@@ -68,7 +68,18 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+        return hasattr(self, "_run")
+
+    @property
+    def model_(self) -> Model:
+        """The fitted model. Its limits are set on first use, which a grid search never pays for."""
+        check_is_fitted(self)
+        return self._run.whole_model
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A deferred run holds the training rows, and a pickle must not.
+        state = dict(super().__getstate__())
+        return state | {"_run": Run(model=self.model_)} if "_run" in state else state
 
     def fit(
         self,
@@ -78,8 +89,8 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         groups: ArrayLike | None = None,
     ) -> Self:
         """Train on every row of an array or a frame. `groups` says which rows are one sample."""
-        if hasattr(self, "model_"):  # a fit that fails must not leave the last one's answers
-            del self.model_
+        if hasattr(self, "_run"):  # a fit that fails must not leave the last one's answers
+            del self._run
         spec = self._specification()
         training, labels = self._read(X, y, spec)
         weights = self._row_weights(labels, as_weights(sample_weight, len(labels)))
@@ -89,7 +100,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         if is_classifier(self):
             self.classes_ = np.unique(labels)
         self._describe(record)
-        self.model_ = record.runs[0].model
+        self._run = Run(model=record.runs[0].model, finish=record.runs[0].finish)
         if study.left_out:
             warn([f"Left out: {listing(study.left_out)}. `covariates` brings a column back."])
         warn(record.warnings)
@@ -121,7 +132,10 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         family = "gaussian" if is_amount else "multinomial"
         self._column_names: list[str] | None = None
         if not is_frame(x):
-            x, labels = self._checked_array(x, y, y_numeric=is_amount, ensure_min_samples=2)
+            # A copy, as the limits may be set after the caller has changed the array.
+            x, labels = self._checked_array(
+                x, y, y_numeric=is_amount, ensure_min_samples=2, copy=True
+            )
             self._check_labels(labels)
             return Training(as_dataset(x, labels, family, None)), labels
         validate_data(self, x, y, skip_check_array=True)
@@ -173,15 +187,14 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         """New rows in the model's columns: a frame's by name, and an array's by position."""
         check_is_fitted(self)
         if self._column_names is not None:
-            return self.model_.read(LabelledTable(frame_table(x, self._column_names)))
+            return self._run.model.read(LabelledTable(frame_table(x, self._column_names)))
         matrix = self._checked_array(x, reset=False)
-        return Dataset(
-            matrix, np.full(len(matrix), np.nan), self.model_.columns, self.model_.target
-        )
+        model = self._run.model
+        return Dataset(matrix, np.full(len(matrix), np.nan), model.columns, model.target)
 
     def _judge(self, x: Any) -> Prediction:
         rows = self._rows(x)
-        return self.model_.judge_and_warn(rows)
+        return self._run.model.judge_and_warn(rows)
 
 
 def _codes(groups: ArrayLike | None, rows: int) -> Indices | None:
@@ -224,7 +237,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Floats:
         """Of two classes, the log-odds less those of the threshold; else a score for each class."""
         rows = self._rows(X)
-        model, member = self.model_, self.model_.only_member
+        model, member = self._run.model, self._run.model.only_member
         if member:
             scores = member.scores(rows.x)
         else:

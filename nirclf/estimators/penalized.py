@@ -74,7 +74,8 @@ class _Penalized(Estimator):
         }
 
     def _work(self, study: Study, spec: Specification, runner: Runner) -> Evaluation:
-        return evaluate_study(study, Tuning(spec, study.train, runner, prefers_folds=True))
+        tuning = Tuning(spec, study.train, runner, prefers_folds=True)
+        return evaluate_study(study, tuning, defers_limits=True)
 
     def _describe(self, record: Evaluation) -> None:
         (run,) = record.runs

@@ -26,7 +26,7 @@ class Spread:
     def of(cls, train: Dataset) -> "Spread | None":
         """None unless the rows are whole spectra."""
         channels = train.columns.channels
-        if not train.is_spectral or np.isin(train.columns_with_gaps, channels).any():
+        if not train.has_channels or np.isin(train.columns_with_gaps, channels).any():
             return None
         rows = np.random.default_rng(0).permutation(len(train))[:_MOST_ROWS]
         centred = train.x[rows][:, channels]

@@ -143,10 +143,14 @@ def is_numeric_id(table: Table, column: int) -> bool:
     return is_many and (_is_surely_id_name(name) or numbering.repeat_like_scans(values))
 
 
+def marks_an_id(heading: str) -> bool:
+    """Whether the heading alone does. X heads R's row numbers, but many a measurement too."""
+    return is_named_like_id(heading) and heading.lower() != "x"
+
+
 def has_id_heading(table: Table, column: int) -> bool:
-    """Whether its heading marks it as an ID. X heads R's row numbers, but many a measurement."""
-    name = table.names[column]
-    return is_named_like_id(name) and name.lower() != "x"
+    """Whether its heading marks it as an ID."""
+    return marks_an_id(table.names[column])
 
 
 def _has_r_row_heading(table: Table, column: int) -> bool:

@@ -1,5 +1,6 @@
 """Make fitted members into a whole model, with its limits and its provenance."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,27 @@ from nirclf.model.spread import Spread
 from nirclf.model.tally import confidence_notes
 from nirclf.options.fitting import USUAL_CONFIDENCE
 from nirclf.options.specification import Specification
+from nirclf.parallel.threads import one_blas_thread
 from nirclf.support.phrases import count
 from nirclf.validate.replicates import continuous_columns
-from nirclf.workflows.calibration import Calibration, HeldOutRows
+from nirclf.workflows.calibration import Calibration, HeldOutRows, Pipeline
+from nirclf.workflows.records import Run
 from nirclf.workflows.study import Study
+from nirclf.workflows.testing import Trial
 
 
-def assemble(
+def finish_run(
+    study: Study, calibration: Calibration, bare: Run, pipelines: Iterable[Pipeline]
+) -> Run:
+    """The run with its model whole, and put to the test."""
+    with one_blas_thread():
+        held_out = calibration.held_out(pipelines)
+        model = _assemble(study, calibration, bare.model, held_out)
+    trial = Trial.of(model, study.test, study.challenge)
+    return replace(bare, model=model, held_out=held_out, trial=trial)
+
+
+def _assemble(
     study: Study, calibration: Calibration, bare: Model, held_out: HeldOutRows | None
 ) -> Model:
     """The model, with its limits and the record of how it was made."""

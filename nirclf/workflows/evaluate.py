@@ -1,6 +1,7 @@
 """`select-lambda` and `evaluate`."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -23,12 +24,11 @@ from nirclf.support.phrases import quote
 from nirclf.support.values import GridRange, Rule
 from nirclf.validate.folds import PreparedFit, prepare_fit
 from nirclf.validate.scorecard import compare
-from nirclf.workflows.assembly import assemble, limit_notes
-from nirclf.workflows.calibration import Calibration, HeldOutRows, Pipeline
+from nirclf.workflows.assembly import finish_run, limit_notes
+from nirclf.workflows.calibration import Calibration, Pipeline
 from nirclf.workflows.one_class import evaluate_one_class
 from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.study import Study, study_to_fit
-from nirclf.workflows.testing import Trial
 from nirclf.workflows.tuning import Threshold, Tuning
 from nirclf.workflows.vetting import check_test, vet
 
@@ -40,7 +40,8 @@ def select_lambda(spec: Specification, runner: Runner) -> Evaluation:
     if UNPENALISED.name in spec.model.penalty:
         raise InputError("--penalty none has no lambda to select; use evaluate.")
     study = replace(study_to_fit(spec, reads_test_labels=False), challenge=None)
-    return evaluate_study(study, Tuning(spec, study.train, runner), is_about_curves=True)
+    record = evaluate_study(study, Tuning(spec, study.train, runner), defers_limits=True)
+    return replace(record, is_about_curves=True)
 
 
 def evaluate(spec: Specification, runner: Runner) -> Evaluation:
@@ -51,8 +52,11 @@ def evaluate(spec: Specification, runner: Runner) -> Evaluation:
     return work(study, Tuning(spec, study.train, runner))
 
 
-def evaluate_study(study: Study, tuning: Tuning, is_about_curves: bool = False) -> Evaluation:
-    """The work of `evaluate`, on rows that are already in memory."""
+def evaluate_study(study: Study, tuning: Tuning, defers_limits: bool = False) -> Evaluation:
+    """The work of `evaluate`, on rows that are already in memory.
+
+    The limits can cost more than the fit. If deferred, they wait for `Run.whole_model`.
+    """
     spec = tuning.spec
     penalties = (UNPENALISED.name,) if spec.model.lambda_ == 0 else spec.model.penalties
     runs, notes, calibration = [], list(study.notes), Calibration(tuning)
@@ -65,12 +69,18 @@ def evaluate_study(study: Study, tuning: Tuning, is_about_curves: bool = False) 
             fitted = _fit(tuning, shared, fit)
             threshold = _threshold(tuning, shared, fit, fitted.member)
             pipeline = Pipeline(shared, fit.spec, fitted.member.tuning)
-            held_out = None if is_about_curves else calibration.held_out([pipeline])
-            runs.append(_finish(study, calibration, held_out, fitted, threshold.value))
+            bare = Run(
+                model=tuning.model([fitted.member], threshold.value),
+                selection=fitted.selection,
+                inference=fitted.inference,
+                trace=fitted.trace,
+            )
+            finish = partial(finish_run, study, calibration, bare, [pipeline])
+            run = replace(bare, finish=finish) if defers_limits else finish()
+            runs.append(run)
             notes += [*fitted.notes, *filter(None, [threshold.note])]
-            if not is_about_curves:
-                notes += limit_notes(runs[-1].model)
-            warnings += fitted.warnings + blindness_warnings(runs[-1].model.limits)
+            notes += [] if defers_limits else limit_notes(run.model)
+            warnings += fitted.warnings + blindness_warnings(run.model.limits)
         best = _best(tuning, shared, runs)
     is_validated = any(run.selection for run in runs) or isinstance(spec.validation.threshold, Rule)
     return Evaluation(
@@ -90,7 +100,6 @@ def evaluate_study(study: Study, tuning: Tuning, is_about_curves: bool = False) 
         ],
         left_out=study.left_out,
         excluded=study.excluded,
-        is_about_curves=is_about_curves,
         notes=list(dict.fromkeys(notes)),
         warnings=list(dict.fromkeys(warnings)),
     )
@@ -123,25 +132,6 @@ def _fit(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
 def _threshold(tuning: Tuning, shared: Shared, fit: PreparedFit, member: Member) -> Threshold:
     return tuning.threshold(
         lambda: tuning.validation.held_out_responses(shared, fit.spec, member.tuning), [member]
-    )
-
-
-def _finish(
-    study: Study,
-    calibration: Calibration,
-    held_out: HeldOutRows | None,
-    fitted: _Fitted,
-    threshold: float,
-) -> Run:
-    bare = calibration.tuning.model([fitted.member], threshold)
-    model = assemble(study, calibration, bare, held_out)
-    return Run(
-        model=model,
-        selection=fitted.selection,
-        held_out=held_out,
-        trial=Trial.of(model, study.test, study.challenge),
-        inference=fitted.inference,
-        trace=fitted.trace,
     )
 
 

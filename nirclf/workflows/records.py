@@ -1,5 +1,6 @@
 """What the fitting and scoring workflows find. The reports only show these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -29,6 +30,12 @@ class Run:
     trial: Trial | None = None
     inference: "Inference | None" = None
     trace: "Trace | None" = None  # of another solver
+    finish: "Callable[[], Run] | None" = None  # if the model's limits were deferred
+
+    @cached_property
+    def whole_model(self) -> Model:
+        """The model with its limits and its provenance, which `model` may still lack."""
+        return self.finish().model if self.finish else self.model
 
     @property
     def scorecard(self) -> Scorecard | None:

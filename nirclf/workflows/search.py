@@ -22,7 +22,7 @@ from nirclf.validate.folds import ModelSpec, prepare_fit
 from nirclf.validate.measures import BRIER
 from nirclf.validate.outcome import Outcome
 from nirclf.validate.scorecard import Scorecard, compare
-from nirclf.workflows.assembly import assemble, limit_notes
+from nirclf.workflows.assembly import finish_run, limit_notes
 from nirclf.workflows.calibration import Calibration, Pipeline
 from nirclf.workflows.records import Evaluation, Run, SearchSummary
 from nirclf.workflows.splitting import outer_splits
@@ -59,15 +59,12 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         warnings = vet(study, spec)
         winner = _find_winner(tuning)
         ranking = winner.ranking
-        calibration = Calibration(tuning)
-        held_out = calibration.held_out(_pipeline(tuning, one) for one in winner.chosen)
-        bare = tuning.model(winner.members, winner.threshold.value)
-        model = assemble(study, calibration, bare, held_out)
+        model = tuning.model(winner.members, winner.threshold.value)
         selection = _selection(tuning, ranking.candidates[0]) if model.only_member else None
         pls = Model(train.columns, train.target, (_refit(tuning, ranking.baselines[0]),))
         nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
-    trial = Trial.of(model, study.test, study.challenge)
-    run = Run(model=model, selection=selection, held_out=held_out, trial=trial)
+    pipelines = (_pipeline(tuning, one) for one in winner.chosen)
+    run = finish_run(study, Calibration(tuning), Run(model=model, selection=selection), pipelines)
     baseline = Run(model=pls, trial=Trial.of(pls, study.test))
     comparisons = []
     if run.scorecard and baseline.scorecard:
@@ -85,8 +82,8 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         comparisons=comparisons,
         left_out=study.left_out,
         excluded=study.excluded,
-        notes=study.notes + _notes(tuning, winner) + limit_notes(model),
-        warnings=warnings + blindness_warnings(model.limits),
+        notes=study.notes + _notes(tuning, winner) + limit_notes(run.model),
+        warnings=warnings + blindness_warnings(run.model.limits),
         search=SearchSummary(
             ranked=ranking.candidates,
             command=_shared_command(tuning),

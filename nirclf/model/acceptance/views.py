@@ -11,6 +11,7 @@ from nirclf.support.packing import pack, unpack
 
 # Channels are averaged down to this many. Bands are still resolved, and the cost stays bounded.
 _MOST_BINS = 128
+_MOST_OTHERS = 500  # of more, an even sample gives nearly the same distances at far less cost
 _SLOPE_GAP = 2  # bins between the two ends of a slope, which halves its noise
 
 
@@ -28,6 +29,7 @@ class Views:
         """The views learnt from some rows `x` of a dataset; None if it has no numbers."""
         channels = train.columns.channels if train.is_spectral else np.arange(0)
         others = np.setdiff1d(train.columns.numeric, channels)
+        others = others[:: 1 + len(others) // (_MOST_OTHERS + 1)]
         if not len(channels) + len(others):
             return None
         known = ~np.isnan(x[:, others])

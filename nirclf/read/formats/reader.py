@@ -8,7 +8,7 @@ from typing import Protocol
 from nirclf.data.axis import Axis, is_numbered
 from nirclf.data.columns import name_key
 from nirclf.options.data import DataOptions
-from nirclf.read.roles import is_named_like_id
+from nirclf.read.roles import marks_an_id
 from nirclf.read.table import Table, TablePair
 from nirclf.support.sources import paths_of
 
@@ -54,8 +54,7 @@ class Hints:
         if is_numbered(name):
             return name in self.as_text
         is_declared = name_key(name) in map(name_key, self.as_text)
-        # R heads its row numbers X, but they need no keeping, and x is often a measurement.
-        return is_declared or not name or (is_named_like_id(name) and name.lower() != "x")
+        return is_declared or not name or marks_an_id(name)
 
 
 class Reader(Protocol):

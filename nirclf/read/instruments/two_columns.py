@@ -12,7 +12,7 @@ from nirclf.read.instruments.number_rows import check_last_number
 from nirclf.read.instruments.scans import Scans
 from nirclf.read.instruments.stated import check_axis, is_axis, quantity_in, quantity_of, unit_in
 from nirclf.read.instruments.text_rows import TextRows, find_rows
-from nirclf.read.roles import is_named_like_id
+from nirclf.read.roles import marks_an_id
 from nirclf.read.source import decoded
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import count
@@ -79,7 +79,7 @@ def read(source: str, path: Path) -> Scans:
     is_stated = (
         bool(x_words) or _names_axis(x_heading) or quantity_in(y_heading) != Quantity.UNSTATED
     )
-    is_an_id = is_named_like_id(x_heading) and x_heading.lower() != "x"
+    is_an_id = marks_an_id(x_heading)
     if not is_stated and (is_an_id or _counts_rows(positions)):
         raise InputError(f"{source} holds no spectrum: its first column only numbers the rows.")
     stated_points = int(_stated(_POINTS, rows) or 0)
