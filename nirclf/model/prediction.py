@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -147,7 +146,11 @@ class Prediction:
             return [None] * len(self)
         if len(self.classes) == 1:
             candidates = (self.status != UNKNOWN)[None]
-        return [list(compress(self.classes, own)) for own in candidates.T.tolist()]
+        lists: list[list[str]] = [[] for _ in range(len(self))]
+        for label, is_candidate in zip(self.classes, candidates, strict=True):
+            for row in np.flatnonzero(is_candidate).tolist():
+                lists[row].append(label)
+        return lists
 
 
 def _cells(values: Floats) -> list[Any]:

@@ -50,7 +50,10 @@ def _cells(column: list[Any]) -> Iterable[Any]:
         return map(_TRUTH_VALUES.get, column)
     if isinstance(example, list):
         column = [None if cell is None else listed_in_cell(cell) for cell in column]
-    return map(_safe, column) if isinstance(example, str | list) else column
+    elif not isinstance(example, str):
+        return column
+    changed = {text: safe for text in set(column) if (safe := _safe(text)) != text}
+    return [changed.get(text, text) for text in column] if changed else column
 
 
 def _safe(text: str | None) -> str | None:

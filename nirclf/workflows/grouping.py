@@ -21,7 +21,7 @@ from nirclf.validate.replicates.groups import (
 from nirclf.validate.replicates.spectra import Spectra
 from nirclf.workflows.naming import Replicates, named_replicates, names_alone
 
-# Seeking near-copies takes up to the square of the rows, which beyond this would outlast scoring.
+# Comparing rows' values takes up to the square of their number, and beyond this outlasts scoring.
 MOST_NEW_ROWS_COMPARED = 20_000
 # Once this share of the rows has company, file order could only join different samples.
 _EXPLAINED_SHARE = 0.8
@@ -53,14 +53,14 @@ def group_new_rows(rows: Dataset) -> tuple[Dataset, list[str]]:
     if rows.groups is not None:
         return replace(rows, groups=number_by_first_row(rows.groups)), []
     is_too_tall = len(rows) > MOST_NEW_ROWS_COMPARED
-    found = infer_replicates(rows, seeks_near_copies=not is_too_tall)
+    found = infer_replicates(rows, compares_values=not is_too_tall)
     notes = []
     if found:
         notes.append(f"{_describe(found, 'test row')} Intervals count each set as one sample.")
     if is_too_tall and Spectra(rows).are_comparable:
         notes.append(
-            f"Near-copies are not sought among more than {MOST_NEW_ROWS_COMPARED:,} test rows; "
-            "if there are repeat scans, name the sample column with --group."
+            f"Among more than {MOST_NEW_ROWS_COMPARED:,} test rows, repeat scans are sought only "
+            "by their IDs; if there are others, name the sample column with --group."
         )
     return replace(rows, groups=found.groups if found else None), notes
 
@@ -81,16 +81,15 @@ def groups_from_names(id_columns: Mapping[str, Sequence[str]]) -> Indices | None
     return found.groups if found else None
 
 
-def infer_replicates(rows: Dataset, seeks_near_copies: bool = True) -> Replicates | None:
+def infer_replicates(rows: Dataset, compares_values: bool = True) -> Replicates | None:
     """The groups that the rows' names, values and order show; None if every row stands alone."""
     if len(rows) < 2:
         return None
     spectra = Spectra(rows)
     named = named_replicates(rows, spectra.look_alike)
     signs = [named] if named else []
-    if spectra.are_comparable:
-        copies = spectra.near_copies() if seeks_near_copies else spectra.copies
-        signs = _with_sign(signs, Replicates(copies, "copies or near-copies"))
+    if compares_values and spectra.are_comparable:
+        signs = _with_sign(signs, Replicates(spectra.near_copies(), "copies or near-copies"))
         is_explained = bool(signs) and has_company(_merged(signs)).mean() >= _EXPLAINED_SHARE
         if not is_explained and (runs := spectra.runs()) is not None:
             signs = _with_sign(signs, Replicates(runs, "adjacent rows that are alike"))

@@ -16,7 +16,7 @@ from nirclf.validate.splits import Split
 _MOST_LEARNT_FROM = 1500  # rows; more would hardly move fifty components
 _MOST_REFERENCES = 400  # each costs every prediction time, and the saved model space
 _FEWEST_A_CLASS = 6  # references, however many classes there are
-_ROWS_AT_ONCE = 512  # so that their distances to the references stay in the processor's cache
+_ROWS_AT_ONCE = 1024  # so that their distances to the references stay in the processor's cache
 _LEAST_SPREAD = 0.05  # of a logarithm, lest a measure that hardly varies turn noise into alarm
 _CLIPPED_SHARE = 0.01  # at each end, so that one wild held-out row cannot blunt a measure
 
