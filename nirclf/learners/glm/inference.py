@@ -36,6 +36,7 @@ class Inference:
     aic: float
     residual_df: float
     curved: list[str]  # features that are clearly not linear
+    clusters: int | None  # the samples, if the errors allow for several rows of each
 
 
 def fit_unpenalised(problem: StandardizedProblem, names: Sequence[str]) -> LambdaPath:
@@ -113,6 +114,7 @@ def infer(
         null_deviance=likelihood.null_deviance,
         aic=likelihood.aic,
         residual_df=total - parameters,
+        clusters=len(samples) if samples.has_replicates else None,
         curved=[names[j] for j in _curved_columns(z, counts, likelihood, covariance, samples)],
     )
 

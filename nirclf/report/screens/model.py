@@ -135,6 +135,8 @@ def inference_blocks(
             yield Sheet("Coefficients", header, _rounded(own, figures))
         elif output != classes[0]:
             yield Sheet(f"{output!s} against {classes[0]}", header, _rounded(own, figures))
+    if inference.clusters:
+        yield Line(f"The standard errors are cluster-robust, over {inference.clusters:,} samples.")
     yield Line(
         f"Deviance {figure(inference.deviance, 6)} on {inference.residual_df:,.6g} degrees of "
         f"freedom (null {figure(inference.null_deviance, 6)}); AIC {figure(inference.aic, 6)}."
