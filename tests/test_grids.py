@@ -56,6 +56,12 @@ def test_rounding_changes_nothing_and_says_nothing(model):
     assert not result.warnings
 
 
+def test_whole_numbers_match_the_fractional_axis_that_they_round():
+    full = np.arange(4000.2, 4400, 3.857)
+    assert grids.same_channels(full.round(), full) and grids.same_channels(full, full.round())
+    assert not grids.same_channels(NM + 0.4, NM)
+
+
 @pytest.mark.parametrize("grid", ["finer", "coarser", "stated cm-1", "bare cm-1"])
 def test_another_grid_is_interpolated_and_says_so(model, grid):
     wavenumbers, options = np.arange(9200, 6600, -15.4), {}

@@ -17,6 +17,7 @@ from tests.conftest import BASE, CASES, ROOT
 from tests.samples import spectra
 
 FORMAT_1 = ROOT / "tests" / "formats" / "1"
+FORMAT_2 = ROOT / "tests" / "formats" / "2"
 TEST = CASES / "csv/test.csv"
 
 
@@ -130,6 +131,15 @@ def test_a_model_of_format_1_predicts_as_it_did(cli, name):
     then = pd.read_csv(FORMAT_1 / f"{name}.csv")
     pd.testing.assert_frame_equal(now.iloc[:, : len(then.columns)], then, rtol=1e-7)
     assert list(now["status"] == "unknown") == list(now["distance"] > 1) == list(then["outlier"])
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FORMAT_2.glob("*.json")))
+def test_a_model_of_format_2_opens_whole_and_predicts_as_it_did(cli, name):
+    nirclf.load_model(FORMAT_2 / f"{name}.json").save("again.json")
+    then = pd.read_csv(FORMAT_2 / f"{name}.csv")
+    for file in (FORMAT_2 / f"{name}.json", "again.json"):
+        now = pd.read_csv(io.StringIO(cli.ok("predict", file, FORMAT_2 / "rows.csv")))
+        pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-6)
 
 
 def test_format_1_is_checked_before_it_is_migrated_and_still_refuses_gaps(cli, write):

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.arrays import ROUNDING, Flags, Floats, Indices
 
 NANOMETRES, WAVENUMBERS, MICROMETRES = "nm", "cm-1", "um"
 _NM_IN_A_CM = 1e7
 _NM_IN_A_UM = 1e3
 # Positions closer than this share of a step differ only in how they were rounded.
 _ROUNDING_SHARE = 0.06
+_MOST_DECIMALS = 2  # with more, rounding is within that share of any spectrometer's step
 _GAP_STEPS = 1.75  # a step so many times its neighbours' has lost a channel, and is not bridged
 _KNOTS = 4  # a cubic through four neighbours follows a band's top, which a straight line cuts off
 
@@ -35,6 +36,8 @@ def in_unit(positions: Floats, unit: str, wanted: str) -> Floats:
 
 def nearest_channels(positions: Floats, wanted: Floats) -> tuple[Indices, Flags]:
     """The nearest of the positions to each wanted one, and whether it differs only by rounding."""
+    if _is_rounded(positions, wanted) or _is_rounded(wanted, positions):
+        return np.arange(len(wanted)), np.ones(len(wanted), bool)
     above = np.searchsorted(positions, wanted).clip(0, len(positions) - 1)
     below = (above - 1).clip(0)
     nearest = np.where(wanted - positions[below] < positions[above] - wanted, below, above)
@@ -84,6 +87,19 @@ def _interpolation(positions: Floats, wanted: Floats) -> tuple[Indices, Floats]:
             weights[counts, own] *= (wanted - at[:, other])[counts] / apart[counts]
     weights[is_channel] = np.eye(_KNOTS)[0]
     return knots, weights
+
+
+def _is_rounded(short: Floats, full: Floats) -> bool:
+    """Whether one grid is the other with fewer decimals. A constant offset is a real shift."""
+    if len(short) != len(full) or not len(short):
+        return False
+    gaps = short - full
+    is_scattered = gaps.min() < 0 < gaps.max()
+    return is_scattered and any(
+        np.array_equal(short.round(decimals), short)
+        and np.abs(gaps).max() <= 0.5 * 10.0**-decimals + ROUNDING * np.abs(full).max()
+        for decimals in range(_MOST_DECIMALS + 1)
+    )
 
 
 def _is_between(positions: Floats, wanted: Floats) -> Flags:
