@@ -86,8 +86,19 @@ def test_a_channel_missing_from_the_same_grid_is_never_filled(model, lost):
         model.predict(measured(NM).drop(columns=lost))
 
 
+def test_holes_in_another_grid_are_not_bridged_even_side_by_side(model):
+    grid = np.arange(1091, 1510, 3.0)
+    with pytest.raises(nirclf.InputError, match="needs: '1276'"):
+        model.predict(measured(grid[(np.abs(grid - 1301) > 24) | (grid == 1301)]))
+
+
+def test_a_stated_unit_does_not_yield_to_a_guessed_one(model):
+    with pytest.raises(nirclf.InputError, match="only seems to be in nm"):
+        nirclf.predict(model, measured(NM), unit="cm-1")
+
+
 def test_a_narrower_range_is_refused(model):
-    with pytest.raises(nirclf.InputError, match=r"at 1100 to 1148 nm\. Nothing is extrapolated"):
+    with pytest.raises(nirclf.InputError, match=r"needs: '1100', .* Nothing is extrapolated"):
         model.predict(measured(np.arange(1151, 1600, 3.0)))
 
 

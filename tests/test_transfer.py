@@ -117,6 +117,10 @@ def test_the_same_instrument_needs_no_correction(old, model, unseen):
 
 def test_what_cannot_support_a_transfer_is_refused(old, model):
     new = on_second_instrument(old[:10])
+    with_a_blank = new.copy()
+    with_a_blank.iloc[3, :40] = np.random.default_rng(0).normal(0, 0.5, 40)
+    names = [f"{sample}_{scan}" for sample in ("C1", "C2") for scan in "abc"]
+    two_in_triplicate = new.loc[[0, 0, 0, 1, 1, 1]].assign(id=names)
     for data, options, words in [
         (new, {}, "one of --reference"),
         (new, {"reference": old, "unpaired": True}, "contradict"),
@@ -126,6 +130,12 @@ def test_what_cannot_support_a_transfer_is_refused(old, model):
         (new[:9], {"unpaired": True}, "10 samples or more"),
         (new.drop(columns="label"), {"target": "label"}, "no values of 'label'"),
         (new.drop(columns="1130"), {"reference": old}, "'1130'"),
+        (new.assign(label=new.label + 20), {"target": "label"}, "far outside the calibration"),
+        (old[:10], {"reference": new}, "swapped"),
+        (with_a_blank, {"target": "label"}, "'s3x' first"),
+        (with_a_blank, {"reference": old}, "'s3x' first"),
+        (on_second_instrument(old.nlargest(50, "label")), {"unpaired": True}, "as varied as"),
+        (two_in_triplicate, {"target": "label"}, "has only 2"),
     ]:
         with pytest.raises(nirclf.InputError, match=words):
             nirclf.transfer(model, data, **options)

@@ -44,6 +44,35 @@ def test_a_claim_passes_only_if_it_is_ok_and_true(cli, write, library):
     assert "neither a column" in cli.refuses("predict", library, write(batch), "--expect", "Z")
 
 
+@pytest.mark.parametrize(
+    ("stranger", "statuses"), [("B", {"unsure", "unknown"}), ("C", {"unknown"})]
+)
+def test_a_mean_does_not_hide_one_scan_of_something_else(cli, write, library, stranger, statuses):
+    lot = materials("A", 1, scans=9, seed=2)
+    assert cli("predict", library, write(lot), "--expect", "A").status == 0
+    mixed = pd.concat([lot, materials(stranger, 1, seed=2)]).assign(lot="one")
+    done = cli("predict", library, write(mixed), "--expect", "A")
+    assert done.status == 1 and set(table_of(done).status) <= statuses
+
+
+def test_a_lot_with_an_invalid_scan_does_not_pass(cli, write, library):
+    lot = materials("A", 1, scans=3, seed=2)
+    lot.iloc[0, 5] = np.nan
+    done = cli("predict", library, write(lot), "--expect", "A")
+    assert list(table_of(done).passed) == [False] and "has an invalid scan" in done.err
+
+
+def test_a_row_that_is_mostly_filled_in_is_unchecked(cli, write):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 4)), columns=list("pqrs"))
+    table = table.assign(label=np.where(table.p > 0, "A", "B"))
+    test = table[40:].copy()
+    test.iloc[0, 1:4] = np.nan
+    files = [write(table[:40], "train.csv"), "--test", write(test, "test.csv")]
+    cli.ok("evaluate", *files, "--lambda", 0.1, "--out", "out")
+    statuses = pd.read_csv("out/test-predictions.csv").status
+    assert list(statuses == "unchecked") == [True] + [False] * 19
+
+
 @pytest.mark.parametrize("cells", ["ERR", np.inf, "flat"])
 def test_one_bad_scan_does_not_sink_a_batch(cli, write, library, cells):
     batch = materials("AB", 2, scans=2, seed=1)
@@ -163,6 +192,19 @@ def test_no_worse_fails_only_a_clearly_worse_model(cli, write):
     worse = against("empty", "good")
     assert worse.status == 1 and "clearly worse" in worse.err
     assert "--against" in cli.refuses("score", "good.json", new, "--require", "no-worse")
+
+    assert "too few samples" in against("empty", "good", write(table[100:104])).err
+    tilted = table[:100].assign(**{"1100": table["1100"][:100] + 0.5})
+    cli.ok("evaluate", write(tilted), "--lambda", 5, "--test-fraction", 0, "--save", "tilted.json")
+    assert "false refusals are clearly worse" in against("tilted", "empty").err
+    cli.ok(
+        "evaluate",
+        write(table[:100].rename(columns={"label": "kind"})),
+        *QUICK,
+        "--save",
+        "kind.json",
+    )
+    assert "name the column with --target" in against("good", "kind").err
 
     cli.ok("evaluate", new, *QUICK, "--save", "has_seen.json")
     assert "trained either model" in against("good", "has_seen").err

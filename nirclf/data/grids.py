@@ -1,6 +1,7 @@
 """Spectra on one grid of wavelengths, brought to another. Positions are always in rising order."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nirclf.support.arrays import ROUNDING, Flags, Floats, Indices
 
@@ -11,6 +12,7 @@ _NM_IN_A_UM = 1e3
 _ROUNDING_SHARE = 0.06
 _MOST_DECIMALS = 2  # with more, rounding is within that share of any spectrometer's step
 _GAP_STEPS = 1.75  # a step so many times its neighbours' has lost a channel, and is not bridged
+_STEPS_AROUND = 5  # their median is the usual step, even beside another gap
 _KNOTS = 4  # a cubic through four neighbours follows a band's top, which a straight line cuts off
 
 
@@ -114,9 +116,11 @@ def _local_steps(positions: Floats) -> Floats:
 
 
 def _gaps(positions: Floats) -> Flags:
-    """Which steps are far longer than those on both sides. A change of spacing is no gap."""
+    """Which steps are far longer than is usual on both sides. A change of spacing is no gap."""
     steps = np.diff(positions)
     if len(steps) < 2:
         return np.zeros(len(steps), bool)
-    longer_neighbour = np.maximum(np.r_[steps[1:], 0], np.r_[0, steps[:-1]])
-    return steps > _GAP_STEPS * longer_neighbour
+    padded = np.pad(steps, _STEPS_AROUND, mode="reflect")
+    usual = np.median(sliding_window_view(padded, _STEPS_AROUND), axis=1)
+    before, after = usual[: len(steps)], usual[_STEPS_AROUND + 1 :]
+    return steps > _GAP_STEPS * np.maximum(before, after)

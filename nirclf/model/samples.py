@@ -7,11 +7,13 @@ from os.path import commonprefix
 import numpy as np
 
 from nirclf.data.dataset import Dataset
+from nirclf.model.acceptance.limits import Assessment
 from nirclf.model.model import Model
 from nirclf.model.prediction import Prediction
 from nirclf.support.arrays import Floats
 from nirclf.support.samples import Samples
 
+_FAR_OUT = 2  # times the limit; a scan of good material seldom lies so far out
 _SEPARATORS = " _-.#(/"  # between a sample's name and a scan's own mark
 
 
@@ -27,6 +29,7 @@ def judge_samples(
 
     responses, novelty = map(mean_of_valid, (scans.answers.responses, scans.answers.novelty))
     verdicts = model.conclude(names, responses, novelty, counts.astype(np.int64))
+    verdicts = replace(verdicts, assessment=_heeding_scans(verdicts, scans, samples))
     if len(model.classes) == 1:
         agreement = mean_of_valid(1.0 * (scans.labels == verdicts.labels[samples.of_row]))
     elif model.classes:
@@ -37,6 +40,24 @@ def judge_samples(
     empty = np.flatnonzero(counts == 0).tolist()
     faults = {sample: scans.faults[samples.first_rows[sample]] for sample in empty}
     return replace(verdicts, faults=faults, warnings=scans.warnings, agreement=agreement)
+
+
+def _heeding_scans(verdicts: Prediction, scans: Prediction, samples: Samples) -> Assessment:
+    """A mean must not hide a scan of something else, nor settle what every scan leaves open."""
+    assessment, is_valid, of_row = verdicts.assessment, ~scans.is_invalid, samples.of_row
+    distance = assessment.distance.copy()
+    np.fmax.at(distance, of_row[is_valid], scans.assessment.distance[is_valid] / _FAR_OUT)
+    distance[np.isnan(assessment.distance)] = np.nan
+    by_scan = scans.assessment.candidates
+    if assessment.candidates is None or by_scan is None:
+        return assessment._replace(distance=distance)
+    in_every_scan = samples.totals((~by_scan & is_valid).astype(np.float64)) == 0
+    candidates = assessment.candidates | in_every_scan
+    allows_verdict = by_scan[verdicts.values.astype(np.int64)[of_row], np.arange(len(scans))]
+    dissenting = np.flatnonzero(is_valid & ~allows_verdict)
+    candidates[scans.values.astype(np.int64)[dissenting], of_row[dissenting]] = True
+    is_unsure = candidates.sum(axis=0) > 1
+    return assessment._replace(distance=distance, candidates=candidates, is_unsure=is_unsure)
 
 
 def names_of_samples(rows: Dataset, samples: Samples) -> list[str]:

@@ -51,6 +51,16 @@ def widened(limits: Limits, added_variance: float, added_squares: Floats) -> Lim
     return replace(limits, held_out=moved)
 
 
+def widening(old: Limits, new: Limits, confidence: float) -> float | None:
+    """How many times as wide the limit of acceptance has become, if there is one."""
+    if isinstance(old, HeldOutLimits) and isinstance(new, HeldOutLimits):
+        before, after = (one.held_out.novelty_limit(confidence) for one in (old, new))
+        return float(np.exp(after - before))
+    if isinstance(old, FixedLimits) and isinstance(new, FixedLimits) and old.domain and new.domain:
+        return float(np.sqrt(new.domain.limits[0] / old.domain.limits[0]))
+    return None
+
+
 def _with_noise(responses: Floats, noise: Floats) -> Floats:
     classes = len(responses)
     if classes == 1:

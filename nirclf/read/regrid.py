@@ -15,6 +15,7 @@ from nirclf.read.channels import numbered_family
 from nirclf.read.quantities import as_quantity
 from nirclf.read.table import Table
 from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.phrases import listing
 
 _FEWEST_TO_INTERPOLATE = 10  # fewer are a filter instrument's, with nothing known between them
 _COARSEST = 5  # times the model's step; a grid coarser than this has lost the bands' shapes
@@ -86,8 +87,14 @@ def _channels_of(table: Table) -> tuple[_Channels, Axis] | None:
 
 def _in_quantity(table: Table, wanted: Quantity) -> Table:
     given = table.quantity
-    if given == wanted or Quantity.UNSTATED in (given, wanted):
+    if given == wanted:
         return table
+    if given == Quantity.UNSTATED:
+        return table.noting([f"{table.source} states no quantity, and is taken for {wanted}."])
+    if wanted == Quantity.UNSTATED:
+        return table.noting(
+            [f"{table.source} holds {given}; the training rows stated no quantity."]
+        )
     if not can_convert(given, wanted):
         raise InputError(
             f"{table.source} holds {given}, but the model was trained on {wanted}, and neither "
@@ -102,10 +109,14 @@ def _on_common_scale(table: Table, own: _Channels, axis: Axis, columns: Columns)
     assert columns.axis is not None
     wanted = columns.axis
     overlaps = own.positions[0] <= wanted.positions[-1] and wanted.positions[0] <= own.positions[-1]
-    both_state = stated_unit(table.names[own.columns[0]]) and stated_unit(
-        columns.names[columns.channels[0]]
-    )
-    if overlaps and not both_state:
+    is_stated = bool(stated_unit(table.names[own.columns[0]]))
+    model_states = bool(stated_unit(columns.names[columns.channels[0]]))
+    if overlaps and not (is_stated and model_states):
+        if is_stated and wanted.unit and grids.plain_unit(axis.unit) != wanted.unit:
+            raise InputError(
+                f"{table.source} is in {axis.unit}, and the model's axis, {wanted.span}, only "
+                f"seems to be in {wanted.unit}. Refit the model with --unit to settle it."
+            )
         return own
     if axis.unit and wanted.unit:
         return own.in_unit(grids.plain_unit(axis.unit), grids.plain_unit(wanted.unit))
@@ -136,11 +147,11 @@ def _refuse_uncovered(table: Table, axis: Axis, columns: Columns, is_lacking: Fl
     if not is_lacking.any():
         return
     assert columns.axis is not None
-    lacking = Axis(columns.axis.positions[is_lacking], columns.axis.unit)
+    lacking = listing(f"{at:g}" for at in columns.axis.positions[is_lacking])
     raise InputError(
-        f"{table.source} covers {axis.span}, and lacks {is_lacking.sum():,} of the channels that "
-        f"the model needs, at {lacking.span}. Nothing is extrapolated: refit on the range that "
-        "both instruments have, with --features LO:HI."
+        f"{table.source} covers {axis.span}, and lacks channels that the model needs: {lacking}. "
+        "Nothing is extrapolated: refit on the range that both instruments have, with --features "
+        "LO:HI."
     )
 
 

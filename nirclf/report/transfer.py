@@ -7,6 +7,7 @@ import pandas as pd
 
 from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.model import Model
+from nirclf.moving.margins import widening
 from nirclf.report.documents.strict import Document
 from nirclf.report.screens.blocks import Block, Line, Sheet
 from nirclf.report.text import figure
@@ -51,9 +52,9 @@ def transfer_blocks(record: Transfer, details: bool) -> Iterator[Block]:
     )
     if (old := _half_width(record.original)) and (new := _half_width(record.model)):
         yield Line(f"The prediction interval goes from +/- {figure(old, 3)} to {figure(new, 3)}.")
-    if widening := _widening(record):
+    if factor := widening(record.original.limits, record.model.limits, record.model.confidence):
         yield Line(
-            f"The limit of acceptance is {widening:.2g} times as wide, so a foreign material is "
+            f"The limit of acceptance is {factor:.1f} times as wide, so a foreign material is "
             "harder to refuse."
         )
     table = standards_table(record).sort_values("after", ascending=False, kind="stable")
@@ -71,14 +72,6 @@ def _method_text(weights: dict[str, float]) -> str:
 
 def _rms(errors: Floats) -> float:
     return float(np.sqrt(np.mean(errors**2)))
-
-
-def _widening(record: Transfer) -> float | None:
-    old, new, confidence = record.original.limits, record.model.limits, record.model.confidence
-    if not (isinstance(old, HeldOutLimits) and isinstance(new, HeldOutLimits)):
-        return None
-    before, after = (one.held_out.novelty_limit(confidence) for one in (old, new))
-    return float(np.exp(after - before))
 
 
 def _half_width(model: Model) -> float | None:

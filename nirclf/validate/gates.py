@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nirclf.errors import InputError
-from nirclf.support.phrases import quote, suggestion
+from nirclf.support.phrases import listing, quote, suggestion
 from nirclf.support.values import COMPARISONS, Gate
 from nirclf.validate.metrics import ACCEPTANCE_METRICS, Metric, metrics_for
-from nirclf.validate.scorecard import CLEARLY, Comparison, Scorecard
+from nirclf.validate.scorecard import Comparison, Scorecard
+
+_FEWEST_COMPARED = 6  # samples; losing on every one of fewer would still not be clear
 
 
 class Verdict(NamedTuple):
@@ -65,27 +67,34 @@ def judge(run: str, scorecard: Scorecard | None, gate: Gate, classes: Sequence[s
         gate=gate,
         value=value,
         passed=not untested and bool(holds(judged, gate.bound)),
-        subject=_subject(metric, classes),
+        subject=_subject(metric, classes, scorecard),
         untested=untested,
         is_by_size=is_by_size,
     )
 
 
-def judge_no_worse(run: str, comparison: Comparison | None, gate: Gate) -> Verdict:
-    """Fail a model that is clearly worse than its rival, or that could not be compared with it."""
-    if comparison is None:
+def judge_no_worse(run: str, comparisons: Sequence[Comparison], gate: Gate) -> Verdict:
+    """Fail a model that is clearly worse than its rival, or that could not be shown to be."""
+    if not comparisons:
         return Verdict(run, gate, np.nan, passed=False, has_no_rows=True)
-    return Verdict(run, gate, comparison.p, passed=comparison.gain >= 0 or comparison.p >= CLEARLY)
+    if comparisons[0].samples < _FEWEST_COMPARED:
+        return Verdict(run, gate, np.nan, passed=False)
+    worst = next((one for one in comparisons if one.is_clearly_worse), comparisons[0])
+    return Verdict(run, gate, worst.p, passed=not worst.is_clearly_worse, subject=worst.subject)
 
 
 def _classes_needed(metric: Metric, classes: int) -> Sequence[int]:
     return range(classes) if metric.rests_on and classes > 2 else metric.rests_on
 
 
-def _subject(metric: Metric, classes: Sequence[str]) -> str:
+def _subject(metric: Metric, classes: Sequence[str], scorecard: Scorecard) -> str:
     if len(classes) < 2 or metric in ACCEPTANCE_METRICS.values():
         return ""
     if not metric.is_by_class:
+        rows = scorecard.outcome.matrix.sum(axis=1)
+        absent = [label for label, own in zip(classes, rows, strict=True) if not own]
+        if absent and not metric.rests_on:
+            return f"though no row of {listing(absent)} was tested"
         return "over all classes"
     if len(classes) > 2:
         return f"as a mean over the {len(classes)} classes"

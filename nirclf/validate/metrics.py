@@ -78,8 +78,8 @@ def _mean(values: Any) -> float:
 
 
 def _share_refused(distances: Floats | None) -> float:
-    """Undefined if any row could not be checked."""
-    if distances is None or np.isnan(distances).any():
+    """Undefined if no row could be checked."""
+    if distances is None or np.isnan(distances).all():
         return np.nan
     return _mean(distances > 1)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nirclf.support.arrays import Floats
 from nirclf.validate.intervals import Interval
 from nirclf.validate.metrics import metrics_for
 from nirclf.validate.outcome import Outcome
@@ -88,7 +89,14 @@ class Comparison(NamedTuple):
     first_better: int  # rows
     second_better: int
     p: float
-    gain: float  # the first's mean advantage, in errors or in squared errors
+    gain: float  # the first's mean advantage, in rows or in squared errors
+    samples: int
+    subject: str  # what is compared
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        """Whether the first is."""
+        return self.gain < 0 and self.p < CLEARLY
 
 
 def compare(first: str, one: Outcome, second: str, other: Outcome) -> Comparison:
@@ -99,7 +107,16 @@ def compare(first: str, one: Outcome, second: str, other: Outcome) -> Comparison
     else:
         gains = other.errors**2 - one.errors**2
         test, p = "paired t", t_test(gains, one.samples) if np.ptp(gains) > 0 else 1.0
-    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
-    return Comparison(
-        first, second, test, first_better=wins, second_better=losses, p=p, gain=float(gains.mean())
-    )
+    return Comparison(first, second, test, *_tally(gains, p), len(one.samples), "test errors")
+
+
+def compare_refusals(first: str, one: Outcome, second: str, other: Outcome) -> Comparison:
+    """The same test, of the known rows that only one accepts."""
+    assert one.distances is not None and other.distances is not None
+    gains = (other.distances > 1).astype(np.float64) - (one.distances > 1)
+    figures = _tally(gains, sign_test(gains, one.samples))
+    return Comparison(first, second, "McNemar", *figures, len(one.samples), "false refusals")
+
+
+def _tally(gains: Floats, p: float) -> tuple[int, int, float, float]:
+    return int((gains > 0).sum()), int((gains < 0).sum()), p, float(gains.mean())

@@ -7,9 +7,10 @@ import numpy as np
 
 from nirclf.data.columns import find_column
 from nirclf.errors import InputError
-from nirclf.model.acceptance.limits import Answers, HeldOutLimits
+from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.model import Model
-from nirclf.model.prediction import OK, UNSURE, Prediction
+from nirclf.model.prediction import OK, UNKNOWN, UNSURE, Prediction
+from nirclf.model.samples import judge_samples
 from nirclf.read.features import class_key
 from nirclf.read.table import Table
 from nirclf.support.phrases import count, listing, quote, suggestion
@@ -70,13 +71,14 @@ class Expectation:
         return table.text(column).rows()
 
     def check(self, verdicts: Prediction, samples: Samples, claims: list[str]) -> Check:
-        """A sample passes if it is ok, and is the one class that all its scans claim."""
+        """A sample passes if it is ok, all its scans are valid, and all claim the class it is."""
         by_sample: list[dict[str, str]] = [{} for _ in range(len(samples))]
         for sample, claim in zip(samples.of_row.tolist(), claims, strict=True):
             by_sample[sample].setdefault(class_key(claim), claim)
-        expected = [" / ".join(own.values()) for own in by_sample]
+        expected = [" / ".join(claim or "(none)" for claim in own.values()) for own in by_sample]
         codes = np.array([self.codes.get(class_key(claim), -1) for claim in expected])
-        passed = (verdicts.status == OK) & (verdicts.values == codes)
+        is_whole = verdicts.answers.scans == samples.sizes
+        passed = (verdicts.status == OK) & (verdicts.values == codes) & is_whole
         notes = self._false_failures(codes, verdicts)
         failed = np.flatnonzero(~passed).tolist()
         if not failed:
@@ -94,25 +96,28 @@ class Expectation:
         model, limits = self.model, self.model.limits
         if not isinstance(limits, HeldOutLimits):
             return ["This model has no held-out samples to say how often a good one would fail."]
-        is_averaged = np.median(verdicts.answers.scans) >= np.median(limits.held_out.scans)
-        held_out = (limits.held_out_samples if is_averaged else None) or limits.held_out
-        is_claimed = np.isin(held_out.truth, codes)
+        records, rows = limits.held_out, len(limits.held_out.truth)
+        answers = model.conclude(
+            [""] * rows, records.responses, records.novelty, np.ones(rows, np.int64)
+        )
+        truth, samples = records.truth, records.samples
+        if limits.held_out_samples and np.median(verdicts.answers.scans) >= np.median(
+            records.scans
+        ):
+            answers = judge_samples(model, answers, samples, [""] * len(samples))
+            truth = truth[samples.first_rows]
+        is_claimed = np.isin(truth, codes)
         if not is_claimed.any():
             return []
-        decided = model.decide(held_out.responses)
-        answers = Answers(held_out.responses, decided, held_out.novelty, held_out.scans)
-        assessment = limits.assess_with(held_out, answers, model.confidence)
-        distance = assessment.distance
-        is_doubted = assessment.is_unsure | (decided != held_out.truth)
+        is_refused = answers.status[is_claimed] == UNKNOWN
+        is_doubted = (answers.assessment.is_unsure | (answers.values != truth))[is_claimed]
         # The limit was set on these same samples, so its own share of refusals is the least.
-        refused = max(
-            1 - min(model.confidence, held_out.supported), np.mean(distance[is_claimed] > 1)
-        )
-        share = refused + np.mean((is_doubted & (distance <= 1))[is_claimed])
-        samples = len(np.unique(held_out.sample_of[is_claimed]))
+        refused = max(1 - min(model.confidence, records.supported), is_refused.mean())
+        share = refused + np.mean(is_doubted & ~is_refused)
+        basis = len(np.unique(records.sample_of[np.isin(records.truth, codes)]))
         return [
             f"At a confidence of {model.confidence:.3g}, a good sample fails this check about "
-            f"{min(1, share):.0%} of the time, going by {count(samples, 'held-out sample')}."
+            f"{min(1, share):.0%} of the time, going by {count(basis, 'held-out sample')}."
         ]
 
 
@@ -122,4 +127,4 @@ def _reason(verdicts: Prediction, row: int, claim: str, code: int) -> str:
         return f"{name} claims {quote(claim)}, which is not one of the model's classes"
     if status in (OK, UNSURE) and verdicts.values[row] != code:
         return f"{name} looks like {quote(str(verdicts.labels[row]))}, not {quote(claim)}"
-    return f"{name} is {status}"
+    return f"{name} has an invalid scan" if status == OK else f"{name} is {status}"

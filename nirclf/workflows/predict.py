@@ -79,7 +79,8 @@ class PredictionStream:
             prediction = self.model.judge_each(read)
             rows, invalid = rows + len(read), invalid + len(prediction.faults)
             for row in list(prediction.faults)[: _MOST_NAMED - len(examples)]:
-                examples[prediction.ids[row]] = prediction.faults[row]
+                number = str(rows - len(read) + row + 1)
+                examples.setdefault(prediction.ids[row] or number, prediction.faults[row])
             yield _Scans(
                 prediction=prediction,
                 id_columns={name: list(texts) for name, texts in read.id_columns.items()},
@@ -123,7 +124,8 @@ class PredictionStream:
             samples = Samples(np.array([numbers[key] for key in keys]))
             firsts = samples.first_rows.tolist()
             return samples, [
-                scans.ids[row] if names[row] in MISSING else names[row] for row in firsts
+                (scans.ids[row] or str(row + 1)) if names[row] in MISSING else names[row]
+                for row in firsts
             ]
         from nirclf.workflows.grouping import groups_from_names
 
@@ -133,11 +135,15 @@ class PredictionStream:
             if all(name in piece.id_columns for piece in pieces)
         }
         groups = groups_from_names(id_columns)
-        if groups is None and self.spec.output.per_sample:
+        if groups is None and (self.spec.output.per_sample or self.model.group_name):
             self.warnings.append(
                 "No column says which rows are one sample, so each stands alone; see --group."
             )
         samples = Samples.of(groups, len(scans))
+        if groups is not None:
+            self.notes.append(
+                f"By their IDs, the {len(scans):,} rows are {count(len(samples), 'sample')}."
+            )
         return samples, names_from_ids(samples, scans.ids, id_columns.values())
 
 

@@ -87,7 +87,7 @@ class Evaluation:
             trial = run.trial.without_training_rows() if run.trial else None
             scorecard, model = trial.scorecard if trial else None, run.model
             verdicts += [
-                judge_no_worse(model.name, next(iter(self.comparisons), None), gate)
+                judge_no_worse(model.name, self.comparisons, gate)
                 if gate.is_no_worse
                 else judge(model.name, scorecard, gate, model.classes)
                 for gate in gates

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nirclf.data.columns import name_key
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.memory import recognise
@@ -14,9 +15,9 @@ from nirclf.parallel.threads import Runner
 from nirclf.read.files import check_labels_order, read_sides, with_labels
 from nirclf.read.scoring import ToScore, read_to_score
 from nirclf.support.arrays import Flags
-from nirclf.support.phrases import count, listing
+from nirclf.support.phrases import count, listing, quote
 from nirclf.validate.gates import check_gates
-from nirclf.validate.scorecard import Comparison, compare
+from nirclf.validate.scorecard import Comparison, compare, compare_refusals
 from nirclf.workflows.grouping import group_challenge, group_new_rows
 from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.saved import group_column, open_model, rows_to_read
@@ -42,8 +43,9 @@ def score(spec: Specification, runner: Runner) -> Evaluation:
     rival_run = _rival_run(rival, _unseen(theirs, is_known), rows) if rival else None
 
     warnings = [*ours.warnings, *_known_rows_warnings(ours.rows, is_known, rival)]
+    tally = model.tally()
     if run.trial and run.trial.prediction:
-        warnings += model.tally().add(run.trial.prediction).warnings
+        warnings += tally.add(run.trial.prediction).warnings
     is_asked = spec.validation.confidence is not None
     return Evaluation(
         spec=spec,
@@ -52,7 +54,7 @@ def score(spec: Specification, runner: Runner) -> Evaluation:
         runs=[run],
         best=run,
         rival=rival_run,
-        comparisons=_comparisons(run, rival_run),
+        comparisons=_comparisons(run, rival_run, tally.exceeds_chance),
         excluded=ours.excluded,
         notes=ours.notes
         + grouping_notes
@@ -78,6 +80,11 @@ def _read_for_rival(spec: Specification, model: Model, rival: Model, ours: ToSco
         raise InputError("--against compares errors, so it needs rows of an amount or of classes.")
     if bool(model.classes) != bool(rival.classes) or model.target.cut != rival.target.cut:
         raise InputError("--against: the two models do not predict the same thing.")
+    if name_key(model.target.name) != name_key(rival.target.name) and not spec.data.target:
+        raise InputError(
+            f"--against: this model predicts {quote(model.target.name)}, and that one "
+            f"{quote(rival.target.name)}. If those are the same, name the column with --target."
+        )
     options = replace(spec.data, target=spec.data.target or model.target.name)
     try:
         theirs = _read(replace(spec, data=options), rival).rows
@@ -114,7 +121,10 @@ def _rival_run(rival: Model, theirs: Dataset | None, ours: Dataset | None) -> Ru
     return Run(model=rival, trial=Trial.of(rival, rows))
 
 
-def _comparisons(run: Run, rival: Run | None) -> list[Comparison]:
+def _comparisons(run: Run, rival: Run | None, refuses_too_many: bool) -> list[Comparison]:
+    """Refusals are compared only beyond chance, as some are what the confidence allows."""
     if not (run.scorecard and rival and rival.scorecard):
         return []
-    return [compare("this model", run.scorecard.outcome, "the rival", rival.scorecard.outcome)]
+    tests = [compare, compare_refusals] if refuses_too_many else [compare]
+    ours, theirs = run.scorecard.outcome, rival.scorecard.outcome
+    return [test("this model", ours, "the rival", theirs) for test in tests]

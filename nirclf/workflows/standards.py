@@ -9,6 +9,7 @@ from nirclf.data.columns import Columns
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.model import Model
+from nirclf.model.samples import names_of_samples
 from nirclf.options.data import DataOptions
 from nirclf.read.features import code_key
 from nirclf.read.files import read_sides, with_labels
@@ -18,6 +19,8 @@ from nirclf.support.arrays import Floats, Indices
 from nirclf.support.phrases import listing, quote
 from nirclf.support.samples import Samples
 from nirclf.support.sources import Source
+from nirclf.validate.replicates.groups import merge_groups, number_by_first_row
+from nirclf.workflows.grouping import group_new_rows
 from nirclf.workflows.saved import group_column
 
 _FEWEST = 3  # samples: one to leave out, and two to show how their differences vary
@@ -44,27 +47,58 @@ def read_standards(model: Model, options: DataOptions) -> Standards:
     sources = _sources(model.columns, scans, source_name(options.data or Path()))
     reference, warnings = None, list(scans.warnings)
     if options.reference is not None:
-        reference = _read(model, options.reference, replace(options, labels=None), None)
-        if reference.absent:
-            raise InputError("--reference must have all the model's columns.")
+        reference = _read_reference(model, options.reference, options)
+        warnings += [*reference.warnings, *_unmatched_warnings(scans, reference)]
         scans, reference = _shared(scans, reference, options)
-        warnings += reference.warnings
-    names = list(dict.fromkeys(_keys(scans)))
-    samples = _samples(scans, names)
-    _check_enough(len(names), options)
+    samples = _find_samples(scans)
+    _check_enough(len(samples), options)
     if options.target and not samples.agree_on(scans.y):
         raise InputError(f"--target: scans of one sample differ in {quote(options.target)}.")
     x = scans.x.copy()
     x[:, model.columns.channels] = x[:, sources]
     return Standards(
-        names=[_names(scans)[row] for row in samples.first_rows.tolist()],
+        names=names_of_samples(scans, samples),
         new=samples.means(x.T).T,
-        old=None if reference is None else _samples(reference, names).means(reference.x.T).T,
+        old=None if reference is None else _partners(reference, scans, samples),
         truth=scans.y[samples.first_rows] if options.target else None,
         sources=sources,
         scans=scans,
         warnings=warnings,
     )
+
+
+def _read_reference(model: Model, source: Source, options: DataOptions) -> Dataset:
+    """It is from the model's instrument, so --unit and --labels are not meant for it."""
+    reference = _read(model, source, replace(options, labels=None, unit=None), None)
+    if reference.absent:
+        names = listing(model.columns.names[j] for j in sorted(reference.absent))
+        raise InputError(f"--reference: {source_name(source)} has no column {names}.")
+    return reference
+
+
+def _find_samples(scans: Dataset) -> Samples:
+    """Repeat scans are one standard, or leaving one out would leave its twin in."""
+    by_name = np.unique(_keys(scans), return_inverse=True)[1]
+    found = group_new_rows(scans)[0].groups
+    return Samples(number_by_first_row(by_name if found is None else merge_groups(by_name, found)))
+
+
+def _partners(reference: Dataset, scans: Dataset, samples: Samples) -> Floats:
+    """Each sample's mean row on the model's instrument."""
+    sample_of = dict(zip(_keys(scans), samples.of_row.tolist(), strict=True))
+    return Samples(np.array([sample_of[key] for key in _keys(reference)])).means(reference.x.T).T
+
+
+def _unmatched_warnings(scans: Dataset, reference: Dataset) -> list[str]:
+    """One file may well hold more than the standards; if both do, IDs may be mistyped."""
+    ours, theirs = (dict(zip(_keys(one), _names(one), strict=True)) for one in (scans, reference))
+    only_ours = [name for key, name in ours.items() if key not in theirs]
+    only_theirs = [name for key, name in theirs.items() if key not in ours]
+    if not (only_ours and only_theirs):
+        return []
+    return [
+        f"Without a partner: {listing(only_ours)} in DATA; {listing(only_theirs)} in --reference."
+    ]
 
 
 def _read(model: Model, source: Source, options: DataOptions, label: str | None) -> Dataset:
@@ -98,15 +132,17 @@ def _ends(columns: Columns) -> Indices:
 def _sources(columns: Columns, scans: Dataset, name: str) -> Indices:
     """Each channel's own column; or, past an end of the new range, the last that is there."""
     channels = columns.channels
-    lacking = sorted(scans.absent.intersection(channels.tolist()) - set(_ends(columns).tolist()))
+    is_present = ~np.isin(channels, list(scans.absent))
+    present, places = np.flatnonzero(is_present), np.arange(len(channels))
+    is_past_an_end = (places < present[0]) | (places > present[-1])
+    is_excused = is_past_an_end & np.isin(channels, _ends(columns))
+    lacking = channels[~is_present & ~is_excused].tolist()
     if lacking:
         raise InputError(
             f"{name} lacks the channels {listing(columns.names[j] for j in lacking)}. Refit on the "
             "range that both instruments have, with --features LO:HI."
         )
-    present = np.flatnonzero(~np.isin(channels, list(scans.absent)))
-    places = np.searchsorted(present, np.arange(len(channels))).clip(0, len(present) - 1)
-    return channels[present[places]]
+    return channels[places.clip(present[0], present[-1])]
 
 
 def _names(rows: Dataset) -> list[str]:
@@ -115,11 +151,6 @@ def _names(rows: Dataset) -> list[str]:
 
 def _keys(rows: Dataset) -> list[str]:
     return list(map(code_key, _names(rows)))
-
-
-def _samples(rows: Dataset, keys: list[str]) -> Samples:
-    number = {key: place for place, key in enumerate(keys)}
-    return Samples(np.array([number[key] for key in _keys(rows)], np.int64))
 
 
 def _shared(scans: Dataset, reference: Dataset, options: DataOptions) -> tuple[Dataset, Dataset]:

@@ -20,8 +20,7 @@ from nirclf.support.arrays import Floats
 from nirclf.support.phrases import listing
 from nirclf.workflows.saved import open_model
 from nirclf.workflows.standards import Standards, read_standards
-
-_STRAY = 5  # times the median; a standard that differs by more is unlike the others
+from nirclf.workflows.transfer_checks import check_move, check_standards, distances, doubts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +45,10 @@ def transfer(spec: Specification, runner: Runner) -> Transfer:
     _check_movable(model, spec)
     standards = read_standards(model, spec.data)
     with one_blas_thread():
+        check_standards(model, standards)
         move = _move(model, standards)
         moved = _moved(model, standards, move, spec)
+        check_move(model, moved, standards, move)
         measure, before, after = _errors(model, standards, move)
     return Transfer(
         spec=spec,
@@ -59,7 +60,7 @@ def transfer(spec: Specification, runner: Runner) -> Transfer:
         before=before,
         after=after,
         notes=_notes(model, standards),
-        warnings=standards.warnings + _stray_warnings(model, standards, move),
+        warnings=standards.warnings + doubts(model, standards, spec.data.target, before, after),
     )
 
 
@@ -91,6 +92,9 @@ def _moved(model: Model, standards: Standards, move: Move, spec: Specification) 
     squares = np.exp(2 * _novelty(model, move.shifted))
     if standards.old is not None:
         squares -= np.exp(2 * _novelty(model, standards.old))
+        # What becomes of a sample that was foreign anyway says nothing of ordinary ones.
+        is_ordinary = distances(model, standards.old) <= 1
+        squares = squares[is_ordinary] if is_ordinary.mean() > 0.5 else squares
     # The standards have steered the model, so they cannot test it. A mean alone hardly does.
     read = np.unique(standards.sources)
     memory = () if spec.data.unpaired else remember(standards.scans.x, read, model.needs)
@@ -152,15 +156,10 @@ def _errors(model: Model, standards: Standards, move: Move) -> tuple[str, Floats
     elif model.members and standards.truth is not None:
         measure, aim = "error of the prediction", standards.truth[None]
     else:
-        before, after = (_distances(model, x) for x in (standards.new, move.shifted))
+        before, after = (distances(model, x) for x in (standards.new, move.shifted))
         return "distance from the training material", before, after
     before, after = (np.abs(own - aim).max(axis=0) for own in answers)
     return measure, before, after
-
-
-def _distances(model: Model, x: Floats) -> Floats:
-    rows = Dataset(x, np.full(len(x), np.nan), model.columns, model.target)
-    return model.judge(rows).assessment.distance
 
 
 def _notes(model: Model, standards: Standards) -> list[str]:
@@ -177,14 +176,3 @@ def _notes(model: Model, standards: Standards) -> list[str]:
             "instrument, and no error was measured. Check the new model with score."
         )
     return notes
-
-
-def _stray_warnings(model: Model, standards: Standards, move: Move) -> list[str]:
-    if standards.old is None:
-        return []
-    gaps = np.linalg.norm((move.shifted - standards.old)[:, model.columns.channels], axis=1)
-    is_stray = gaps > _STRAY * np.median(gaps)
-    if not is_stray.any():
-        return []
-    names = listing(np.array(standards.names)[is_stray].tolist())
-    return [f"Between the instruments, {names} changed far more than the others; check the IDs."]

@@ -36,6 +36,8 @@ def vet(study: Study, spec: Specification, is_unpenalised: bool = False) -> list
         findings.append(checks.outliers())
     if not study.is_held_out:
         findings += [checks.repeated_test_rows(), checks.drift()]
+    elif spec.data.group or spec.data.order:  # those, not the rows' likeness, decided the split
+        findings.append(checks.repeated_test_rows())
     return study.warnings + [finding.warning for finding in findings if finding.is_problem]
 
 

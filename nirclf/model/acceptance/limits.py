@@ -17,6 +17,7 @@ _OUTSIDE_TWO_LIMITS = 0.02  # T2 and Q each leave out a hundredth of ordinary ro
 # A model that explains less than this answers near the mean whatever it is shown. Its predictions
 # then stay within the calibration's range even when the amounts do not.
 _LEAST_R2 = 0.1
+_MOST_GAPS = 0.5  # the share of its numbers that a row may lack, and still have a distance
 _LARGEST_LOG_DISTANCE = 200.0  # keeps the distance of a wild row finite
 
 
@@ -112,7 +113,11 @@ class HeldOutLimits(Limits):
         """The novelty score."""
         if self.novelty is None or not rows.absent.isdisjoint(self.novelty.views.columns.tolist()):
             return np.full(len(rows), np.nan)
-        return self.novelty.score(rows.x)
+        scores = self.novelty.score(rows.x)
+        if len(rows.columns_with_gaps):  # a filled gap looks ordinary, whatever the sample is
+            gaps = np.isnan(rows.x[:, self.novelty.views.columns]).mean(axis=1)
+            scores[gaps > _MOST_GAPS] = np.nan
+        return scores
 
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """A mean of as many scans as the training samples had gets those samples' limits."""

@@ -22,10 +22,11 @@ def verdict_text(verdict: Verdict) -> str:
     if verdict.has_no_rows:
         return f"{opening} it cannot be judged: every test row is one that trained it."
     if verdict.gate.is_no_worse:
+        if np.isnan(verdict.value):
+            return f"{opening} it cannot be judged: too few samples to show a difference."
         finding = "not clearly worse" if verdict.passed else "clearly worse"
-        return (
-            f"{opening} the error is {finding} than its rival's (p = {figure(verdict.value, 2)})."
-        )
+        p = figure(verdict.value, 2)
+        return f"{opening} the {verdict.subject} are {finding} than its rival's (p = {p})."
     if verdict.untested:
         absent = listing(verdict.untested)
         return f"{opening} it cannot be judged {verdict.subject}: no test rows of {absent}."
@@ -36,13 +37,13 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def comparison_text(comparison: Comparison) -> str:
-    """Whether two models' test errors differ."""
-    first, second, test, wins, losses, p, gain = comparison
+    """Whether two models differ."""
+    first, second, test, wins, losses, p, gain, _, subject = comparison
     verdict = "do not clearly differ"
     if p < CLEARLY:
         verdict = f"really differ, in favour of {first if gain > 0 else second}"
     return (
-        f"The test errors of {first} and {second} {verdict} ({test} p = {figure(p, 2)}): "
+        f"The {subject} of {first} and {second} {verdict} ({test} p = {figure(p, 2)}): "
         f"{first} does better on {count(wins, 'row')}, {second} on {losses:,}."
     )
 

@@ -67,9 +67,11 @@ def held_out_lines(tables: HeldOutTables, group: str | None) -> Iterator[Line]:
 def _acceptance(outcome: Outcome, noun: str) -> str:
     """Empty if there are no distances."""
     parts, known, foreign = [], outcome.distances, outcome.foreign_distances
-    if known is not None and not np.isnan(known).any():
-        parts.append(f"accepts {_share(int((known <= 1).sum()), len(known), f'known {noun}')}")
-    if foreign is not None and not np.isnan(foreign).any():
+    if known is not None and not np.isnan(known).all():
+        parts.append(
+            f"accepts {_share(len(known) - int((known > 1).sum()), len(known), f'known {noun}')}"
+        )
+    if foreign is not None and not np.isnan(foreign).all():
         parts.append(f"refuses {_share(int((foreign > 1).sum()), len(foreign), f'foreign {noun}')}")
     return " and ".join(parts)
 
