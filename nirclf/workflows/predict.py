@@ -13,7 +13,7 @@ from nirclf.model.prediction import Prediction
 from nirclf.model.samples import judge_samples, names_from_ids
 from nirclf.model.tally import confidence_notes
 from nirclf.options.specification import Specification
-from nirclf.parallel.threads import Runner
+from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.read.cells import MISSING
 from nirclf.read.features import code_key
 from nirclf.read.files import read_pieces
@@ -76,7 +76,8 @@ class PredictionStream:
             read = self.model.read(
                 side, first_row=rows, id_name=options.id, group=group, tolerant=True
             )
-            prediction = self.model.judge_each(read)
+            with one_blas_thread():  # the other cores are reading ahead
+                prediction = self.model.judge_each(read)
             rows, invalid = rows + len(read), invalid + len(prediction.faults)
             for row in list(prediction.faults)[: _MOST_NAMED - len(examples)]:
                 number = str(rows - len(read) + row + 1)
