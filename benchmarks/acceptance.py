@@ -67,6 +67,11 @@ def print_figures(name: str, table: pd.DataFrame, peer: str) -> None:
     print_row(name, *cells)
 
 
+def best_setting(table: pd.DataFrame) -> str:
+    """That of DD-SIMCA with the highest AUC."""
+    return str(table["auc"].drop("nirclf").idxmax())
+
+
 def main() -> None:
     """Print each set, and the means. DD-SIMCA is shown at the setting with the best mean AUC."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -74,16 +79,26 @@ def main() -> None:
     parser.add_argument("--only", nargs="+")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", nirclf.NirclfWarning)
-    sets = real_sets(arguments.folders, arguments.only)
-    by_set = {one.name: figures(one) for one in sets if one.has_classes}
-    means = pd.concat(by_set).groupby("method", sort=False).mean()
-    peer = str(means["auc"].drop("nirclf").idxmax())
+    sets = [one for one in real_sets(arguments.folders, arguments.only) if one.has_classes]
+    by_set = {one.name: figures(one) for one in sets}
+    # With fewer than three classes, what is left to train on is one class alone.
+    several = [one.name for one in sets if one.train["label"].nunique() > 2]
+    subsets = {"sets": list(by_set), "sets of three classes or more": several}
+    means = {
+        f"Mean of {len(names)} {kind}": pd.concat([by_set[name] for name in names])
+        .groupby("method")
+        .mean()
+        for kind, names in subsets.items()
+        if names
+    }
+    peer = best_setting(next(iter(means.values())))
     print_heading(
         "Set", "Accepted", "Refused", "AUC", f"DD-SIMCA ({peer}): accepted", "Refused", "AUC"
     )
     for name, table in by_set.items():
         print_figures(name, table, peer)
-    print_figures(f"Mean of {len(by_set)}", means, peer)
+    for name, table in means.items():
+        print_figures(f"{name} ({best_setting(table)})", table, best_setting(table))
 
 
 if __name__ == "__main__":
