@@ -26,16 +26,20 @@ def usable_cores() -> int:
 
 
 @cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  (loads the second BLAS, which the kernels call)
+def _blas(with_kernels: bool) -> Any:
+    if with_kernels:
+        import scipy.linalg  # noqa: F401  (loads the second BLAS, which the kernels call)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """Our threads go over splits; BLAS's own would compete, and reorder its sums."""
-    limit: AbstractContextManager[Any] = _blas().limit(limits=1)
+def one_blas_thread(with_kernels: bool = True) -> AbstractContextManager[Any]:
+    """Our threads go over splits; BLAS's own would compete, and reorder its sums.
+
+    Work that fits nothing needs only NumPy's BLAS, and so is spared loading SciPy.
+    """
+    limit: AbstractContextManager[Any] = _blas(with_kernels).limit(limits=1)
     return limit
 
 

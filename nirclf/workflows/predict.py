@@ -76,7 +76,7 @@ class PredictionStream:
             read = self.model.read(
                 side, first_row=rows, id_name=options.id, group=group, tolerant=True
             )
-            with one_blas_thread():  # the other cores are reading ahead
+            with one_blas_thread(with_kernels=False):  # the other cores are reading ahead
                 prediction = self.model.judge_each(read)
             rows, invalid = rows + len(read), invalid + len(prediction.faults)
             for row in list(prediction.faults)[: _MOST_NAMED - len(examples)]:

@@ -44,7 +44,7 @@ def transfer(spec: Specification, runner: Runner) -> Transfer:
     model = open_model(spec)
     _check_movable(model, spec)
     standards = read_standards(model, spec.data)
-    with one_blas_thread():
+    with one_blas_thread(with_kernels=False):
         check_standards(model, standards)
         move = _move(model, standards)
         moved = _moved(model, standards, move, spec)
