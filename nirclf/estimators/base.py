@@ -188,9 +188,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         if self._column_names is not None:
             return self._run.model.read(LabelledTable(frame_table(x, self._column_names)))
-        matrix = self._checked_array(x, reset=False)
-        model = self._run.model
-        return Dataset(matrix, np.full(len(matrix), np.nan), model.columns, model.target)
+        return self._run.model.rows_of(self._checked_array(x, reset=False))
 
     def _judge(self, x: Any) -> Prediction:
         rows = self._rows(x)

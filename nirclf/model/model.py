@@ -216,6 +216,10 @@ class Model:
         warnings = [*rows.warnings, *rows.level_warnings(self.needs)]
         return replace(prediction, faults=dict(sorted(faults.items())), warnings=warnings)
 
+    def rows_of(self, x: Floats) -> Dataset:
+        """Unlabelled rows, from a matrix that is already in the model's columns."""
+        return Dataset(x, np.full(len(x), np.nan), self.columns, self.target)
+
     def hints(self, options: DataOptions) -> Hints:
         """What helps to read a file for this model."""
         known = (*self.columns.names, self.target.name) if self.columns.named else ()

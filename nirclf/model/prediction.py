@@ -18,7 +18,6 @@ UNKNOWN = "unknown"
 OUT_OF_RANGE = "out_of_range"
 UNCHECKED = "unchecked"
 INVALID = "invalid"
-STATUSES = (OK, UNSURE, UNKNOWN, OUT_OF_RANGE, UNCHECKED, INVALID)
 
 _BANDS = ("low", "medium", "high")
 _BAND_ODDS = 7 / 3  # the cuts lie this factor either side of the threshold's odds

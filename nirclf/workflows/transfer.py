@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nirclf import __version__
-from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.adapter import Adapter
@@ -124,7 +123,7 @@ def _moved(model: Model, standards: Standards, move: Move, spec: Specification) 
 
 
 def _novelty(model: Model, x: Floats) -> Floats:
-    return model.limits.novelty_of(Dataset(x, np.full(len(x), np.nan), model.columns, model.target))
+    return model.limits.novelty_of(model.rows_of(x))
 
 
 def _added_variance(model: Model, standards: Standards, move: Move) -> float:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from nirclf.data.columns import name_key
-from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.model.acceptance.limits import HeldOutLimits
 from nirclf.model.model import Model
@@ -22,8 +21,7 @@ _CLEARLY_WORSE = 1.5  # times the error before; a needless transfer alone adds a
 
 def distances(model: Model, x: Floats) -> Floats:
     """Of rows in the model's columns."""
-    rows = Dataset(x, np.full(len(x), np.nan), model.columns, model.target)
-    return model.judge(rows).assessment.distance
+    return model.judge(model.rows_of(x)).assessment.distance
 
 
 def check_standards(model: Model, standards: Standards) -> None:

@@ -121,17 +121,17 @@ class HeldOutLimits(Limits):
 
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """A mean of as many scans as the training samples had gets those samples' limits."""
-        by_row = self.assess_with(self.held_out, answers, confidence)
+        by_row = self._assess_with(self.held_out, answers, confidence)
         is_averaged = answers.scans >= max(2, np.median(self.held_out.scans))
         if not is_averaged.any() or self.held_out_samples is None:
             return by_row
-        by_sample = self.assess_with(self.held_out_samples, answers, confidence)
+        by_sample = self._assess_with(self.held_out_samples, answers, confidence)
         return Assessment._make(
             None if theirs is None or own is None else np.where(is_averaged, theirs, own)
             for theirs, own in zip(by_sample, by_row, strict=True)
         )
 
-    def assess_with(self, held_out: HeldOut, answers: Answers, confidence: float) -> Assessment:
+    def _assess_with(self, held_out: HeldOut, answers: Answers, confidence: float) -> Assessment:
         """Hold the answers to the limits that these records set."""
         rows = len(answers.novelty)
         distance = _distance(answers.novelty - held_out.novelty_limit(confidence))
