@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 OUT ?= out
 
 .PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search \
-  bench-intervals bench-replicates bench-acceptance bench-coverage bench-transfer
+  bench-intervals bench-replicates bench-acceptance bench-coverage bench-transfer bench-channels
 
 demo: $(VENV)/.ready
 	$(BIN)/nirclf evaluate --demo
@@ -53,7 +53,7 @@ bench-replicates: $(VENV)/.ready
 	$(if $(SETS),,$(error Name folders of sets: make bench-replicates SETS=folder))
 	$(BIN)/python -m benchmarks.replicates $(SETS) $(ARGS)
 
-bench-acceptance bench-coverage bench-transfer: bench-%: $(VENV)/.ready
+bench-acceptance bench-coverage bench-transfer bench-channels: bench-%: $(VENV)/.ready
 	$(if $(SETS),,$(error Name folders of sets: make $@ SETS=folder))
 	$(BIN)/python -m benchmarks.$* $(SETS) $(ARGS)
 

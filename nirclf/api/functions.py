@@ -13,6 +13,7 @@ from nirclf.options.resolve import resolve_keywords
 from nirclf.options.table import OPTIONS, shown_default
 
 if TYPE_CHECKING:
+    from nirclf.api.channels import ChannelsResult
     from nirclf.api.conversion import ConversionResult
     from nirclf.api.evaluation import EvaluationResult
     from nirclf.api.explanation import ExplanationResult
@@ -83,6 +84,12 @@ def tsne(data: Any = None, **options: Any) -> "MapResult":
 def select_lambda(data: Any = None, **options: Any) -> "EvaluationResult":
     """Trace the validation curve and pick lambda, without reading test labels."""
     return _run("select-lambda", data=data, **options)
+
+
+@_with_options
+def select_channels(data: Any = None, **options: Any) -> "ChannelsResult":
+    """Find how few channels will do, and which, without reading test labels."""
+    return _run("select-channels", data=data, **options)
 
 
 @_with_options

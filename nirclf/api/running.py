@@ -24,6 +24,7 @@ _ROUTES = {
     "inspect": ("workflows.explore:inspect", "api.exploration:InspectionResult"),
     "tsne": ("workflows.explore:tsne", "api.exploration:MapResult"),
     "select-lambda": ("workflows.evaluate:select_lambda", "api.evaluation:EvaluationResult"),
+    "select-channels": ("workflows.channels:select_channels", "api.channels:ChannelsResult"),
     "evaluate": ("workflows.evaluate:evaluate", "api.evaluation:EvaluationResult"),
     "search": ("workflows.search:search", "api.evaluation:EvaluationResult"),
     "predict": ("workflows.predict:predict", "api.prediction:PredictionResult"),

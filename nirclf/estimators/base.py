@@ -160,7 +160,8 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         def validating(**changes: Any) -> Specification:
             return replace(spec, validation=replace(spec.validation, **changes))
 
-        tunes = not spec.model.has_fixed_lambda or isinstance(spec.validation.threshold, Rule)
+        tunes_model = spec.model.tunes_a_form or not spec.model.has_fixed_lambda
+        tunes = tunes_model or isinstance(spec.validation.threshold, Rule)
         if self.cv is None or not tunes:
             return make_study(loaded, spec, holds_out=False), spec
         if not isinstance(self.cv, int | np.integer):

@@ -26,12 +26,14 @@ class _Penalized(Estimator):
         penalty: str = "l1",
         *,
         alpha: float | None = None,
-        l1_ratio: float = 0.5,
+        l1_ratio: float | Sequence[float] = 0.5,
+        relax: bool = False,
         lambdas: ArrayLike | None = None,
         cv: Any = None,
         measure: str | None = None,
         rule: str = "min",
         max_features: int | None = None,
+        bandwidth: float | None = None,
         standardize: bool = True,
         pretreat: str | None = None,
         covariates: Sequence[str] | None = None,
@@ -47,6 +49,8 @@ class _Penalized(Estimator):
         self.measure = measure
         self.rule = rule
         self.max_features = max_features
+        self.bandwidth = bandwidth
+        self.relax = relax
         self.standardize = standardize
         self.pretreat = pretreat
         self.covariates = covariates
@@ -69,6 +73,8 @@ class _Penalized(Estimator):
             "measure": self.measure,
             "rule": self.rule,
             "max_features": self.max_features,
+            "bandwidth": self.bandwidth,
+            "relax": self.relax,
             "standardize": self.standardize,
             "pretreat": self.pretreat,
         }
@@ -82,6 +88,7 @@ class _Penalized(Estimator):
         (member,) = run.model.members
         self.curve_ = run.selection.curve if run.selection else None
         self.lambda_, self.kkt_ = member.tuning, member.kkt
+        self.l1_ratio_, self.gamma_ = member.learner.l1_ratio, member.settings.get("gamma", 1.0)
         self.terms_ = np.array(member.preparation.names, object)
         if member.linear is None:
             return
@@ -107,13 +114,13 @@ class PenalizedRegressor(Regressor, _Penalized):
     penalty : "l1", "l2", "enet", "pls" or "none"
     alpha : float or None
         A fixed lambda, on glmnet's scale. With None, it is selected on `cv`.
-    l1_ratio : float
-        The L1 share of "enet".
+    l1_ratio : float or list
+        The L1 share of "enet". Several are tuned on `cv`.
     lambdas : array or None
         The lambdas to select from, in place of the automatic grid.
     cv : int, splitter, (train, test) pairs or None
         As in scikit-learn. None is ten shuffled folds that keep each sample's rows together.
-    measure, rule, max_features, standardize, pretreat, covariates, impute
+    measure, rule, relax, max_features, bandwidth, standardize, pretreat, covariates, impute
         As the options of the same names.
     n_jobs : int or None
         Threads; None is one, and -1 all.
@@ -126,6 +133,8 @@ class PenalizedRegressor(Regressor, _Penalized):
         The coefficients, on the scale of the pre-treated input, and the name of each.
     lambda_, kkt_, curve_
         The lambda, its fit's KKT residual, and the validation curve if there was one.
+    l1_ratio_, gamma_
+        The L1 share, and the share of the penalised fit in a relaxed one.
     model_
         The model, which can be saved for the commands.
     """
@@ -149,12 +158,14 @@ class PenalizedClassifier(Classifier, _Penalized):
         penalty: str = "l1",
         *,
         alpha: float | None = None,
-        l1_ratio: float = 0.5,
+        l1_ratio: float | Sequence[float] = 0.5,
+        relax: bool = False,
         lambdas: ArrayLike | None = None,
         cv: Any = None,
         measure: str | None = None,
         rule: str = "min",
         max_features: int | None = None,
+        bandwidth: float | None = None,
         standardize: bool = True,
         pretreat: str | None = None,
         threshold: float | str | None = None,
@@ -173,6 +184,8 @@ class PenalizedClassifier(Classifier, _Penalized):
             measure=measure,
             rule=rule,
             max_features=max_features,
+            bandwidth=bandwidth,
+            relax=relax,
             standardize=standardize,
             pretreat=pretreat,
             covariates=covariates,

@@ -11,6 +11,8 @@ from nirclf.workflows.records import Evaluation
 from nirclf.workflows.search import search_study
 from nirclf.workflows.study import Study
 
+_OPTIONS = "penalty pretreat pipelines top max_features bandwidth l1_ratio standardize measure"
+
 
 class _Search(Estimator):
     _command = "search"
@@ -22,6 +24,8 @@ class _Search(Estimator):
         pretreat: str | None = None,
         pipelines: Sequence[str] | None = None,
         top: int | None = None,
+        max_features: int | None = None,
+        bandwidth: float | None = None,
         l1_ratio: float | None = None,
         standardize: bool | None = None,
         cv: Any = None,
@@ -35,6 +39,8 @@ class _Search(Estimator):
         self.pretreat = pretreat
         self.pipelines = pipelines
         self.top = top
+        self.max_features = max_features
+        self.bandwidth = bandwidth
         self.l1_ratio = l1_ratio
         self.standardize = standardize
         self.cv = cv
@@ -45,8 +51,7 @@ class _Search(Estimator):
         self.random_state = random_state
 
     def _options(self) -> dict[str, Any]:
-        names = ("penalty", "pretreat", "pipelines", "top", "l1_ratio", "standardize", "measure")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in _OPTIONS.split()}
 
     def _work(self, study: Study, spec: Specification, runner: Runner) -> Evaluation:
         return search_study(study, spec, runner)
@@ -60,7 +65,8 @@ class SearchRegressor(Regressor, _Search):
 
     Parameters
     ----------
-    penalty, pretreat, pipelines, top, l1_ratio, standardize, measure, covariates, impute
+    penalty, pretreat, pipelines, top, max_features, bandwidth, l1_ratio, standardize, measure,
+    covariates, impute
         As the options of `search`. None leaves the choice to the search.
     cv, n_jobs, random_state
         As in `PenalizedRegressor`.
@@ -88,6 +94,8 @@ class SearchClassifier(Classifier, _Search):
         pretreat: str | None = None,
         pipelines: Sequence[str] | None = None,
         top: int | None = None,
+        max_features: int | None = None,
+        bandwidth: float | None = None,
         l1_ratio: float | None = None,
         standardize: bool | None = None,
         cv: Any = None,
@@ -104,6 +112,8 @@ class SearchClassifier(Classifier, _Search):
             pretreat=pretreat,
             pipelines=pipelines,
             top=top,
+            max_features=max_features,
+            bandwidth=bandwidth,
             l1_ratio=l1_ratio,
             standardize=standardize,
             cv=cv,

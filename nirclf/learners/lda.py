@@ -36,7 +36,7 @@ class ShrinkageLDA(LinearLearner):
         return {
             "c": "has no penalty on scikit-learn's scale; use --lambda",
             "solver": "is solved in closed form",
-            "max_features": "keeps every column; use l1 or enet",
+            "relax": "keeps every column; use l1 or enet",
             "unpenalized": "shrinks every column alike",
         }
 

@@ -29,7 +29,7 @@ class PartialLeastSquares(LinearLearner):
         return {
             **dict.fromkeys(("lambda_", "lambda_grid"), "is tuned by its components"),
             "solver": "is solved in closed form",
-            "max_features": "keeps every column; use l1 or enet",
+            "relax": "keeps every column; use l1 or enet",
             "unpenalized": "treats every column alike",
         }
 

@@ -4,13 +4,25 @@ A learner fits a path: one model for each value of the parameter that it tunes, 
 Inherit from these protocols to get their defaults.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from nirclf.learners.grid import Grid
 from nirclf.learners.links import Link
 from nirclf.support.arrays import Flags, Floats, Indices
+
+Shared = TypeVar("Shared")
+
+
+class Prices(NamedTuple):
+    """What a model must measure to use each prepared column."""
+
+    costs: Floats  # in input columns; infinite for one that it may not use
+    units: Indices  # those with the same number, as a text column's terms, come together
+    spent: int  # on the unpenalised columns
+    places: Floats  # of filters along the axis; NaN for any other column
+    least_gap: float  # between two filters
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,14 @@ class Design:
     weights: Floats | None = None
     unpenalized: Indices | None = None
     standardize: bool = True
+    prices: Prices | None = None  # if the learner has a budget of columns
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, key: Hashable, work: Callable[[], Shared]) -> Shared:
+        """The result of work that several learners need. A changed copy starts afresh."""
+        if key not in self._shared:
+            self._shared[key] = work()
+        return self._shared[key]
 
 
 class Predictor(Protocol):
@@ -71,6 +91,10 @@ class FittedPath(Protocol):
     def predictor(self, index: int) -> Predictor:
         """One of the models, by itself."""
 
+    def placed(self, columns: Indices, width: int) -> "FittedPath":
+        """The same models, where the columns that they were given are these among so many."""
+        raise NotImplementedError("A learner whose path lacks this must refuse max_features.")
+
 
 class Learner(Protocol):
     """A way to fit, as `--penalty` names it."""
@@ -81,6 +105,13 @@ class Learner(Protocol):
     l1_ratio: float = 0.0
     is_penalised: bool = True  # False marks the maximum-likelihood fit, which has nothing to tune
     method: str = ""  # a sentence for the report, unless it maximises its link's likelihood
+    is_sparse: bool = False  # its penalty drops columns
+    max_features: int | None = None  # its budget of measured columns
+
+    @property
+    def settings(self) -> Mapping[str, float]:
+        """What tells it from others of its name, beside the L1 share."""
+        return {}
 
     @property
     def refused_options(self) -> Mapping[str, str]:
@@ -107,3 +138,22 @@ class Learner(Protocol):
 
     def load(self, saved: dict[str, Any]) -> Predictor:
         """The predictor whose `to_dict` gave this."""
+
+
+@dataclass
+class Variant(Learner):
+    """A learner that builds on another, and goes by that one's name."""
+
+    base: Learner
+
+    def __post_init__(self) -> None:
+        self.name, self.title, self.method = self.base.name, self.base.title, self.base.method
+        self.parameter, self.l1_ratio = self.base.parameter, self.base.l1_ratio
+
+    def check_optimum_exists(self, design: Design, names: Sequence[str]) -> None:
+        """As the other learner does."""
+        self.base.check_optimum_exists(design, names)
+
+    def load(self, saved: dict[str, Any]) -> Predictor:
+        """As the other learner does."""
+        return self.base.load(saved)

@@ -1,6 +1,7 @@
 """One pipeline of a model: a preparation of the columns, and a predictor on them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +33,7 @@ class Member:
     means: Floats  # of the prepared columns, over the training rows
     spreads: Floats  # their standard deviations
     weight: float = 1.0
+    settings: Mapping[str, float] = field(default_factory=dict)  # the learner's, such as gamma
 
     @classmethod
     def of(cls, fit: "PreparedFit", path: FittedPath, index: int, tuning: float) -> "Member":
@@ -48,6 +50,7 @@ class Member:
             kkt=float(path.kkt[index]),
             means=means,
             spreads=spreads,
+            settings=fit.spec.learner.settings,
         )
 
     @classmethod
@@ -71,9 +74,13 @@ class Member:
         """The input columns that bear on its predictions."""
         return self.preparation.needs(self.kept)
 
+    def prepared(self, x: Floats) -> Floats:
+        """The prepared columns for rows of input columns. Only the kept ones mean anything."""
+        return self.preparation.apply(x, self.needs())
+
     def scores(self, x: Floats) -> Floats:
         """Its outputs for rows of input columns: (outputs, rows)."""
-        return self.predictor.scores(self.preparation.apply(x)) + self.offsets[:, None]
+        return self.predictor.scores(self.prepared(x)) + self.offsets[:, None]
 
 
 def _moments(fit: "PreparedFit") -> tuple[Floats, Floats]:

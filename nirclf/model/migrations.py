@@ -25,6 +25,7 @@ CONTENT_KEYS = {
         "adapter",
     ),
 }
+CONTENT_KEYS[3] = CONTENT_KEYS[2]
 
 
 def _from_format_1(content: Content) -> Content:
@@ -63,5 +64,10 @@ def _member_of_1(member: Content) -> Content:
     return member | {"treatments": treatments, "counted_as": {}, "gap_terms": [], "offsets": [0.0]}
 
 
+def _from_format_2(content: Content) -> Content:
+    """Format 2's learners had no settings."""
+    return content | {"members": [member | {"settings": {}} for member in content["members"]]}
+
+
 # By the format that each starts from.
-MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1, 2: _from_format_2}

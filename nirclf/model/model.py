@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nirclf.data.columns import Columns, select_columns
+from nirclf.data.axis import is_numbered
+from nirclf.data.columns import Columns, find_columns, select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.errors import RowError, warn
@@ -26,13 +27,16 @@ from nirclf.options.fitting import USUAL_CONFIDENCE
 from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import hints_like, read_like
-from nirclf.read.table import LabelledTable
+from nirclf.read.table import LabelledTable, Table
 from nirclf.support.arrays import TINY, Floats, Indices
 from nirclf.support.phrases import quote
 from nirclf.support.writing import write_files
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# A table with more of the channels under its filters is a spectrum, and must have them all.
+_SHARE_OF_A_SPECTRUM = 0.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,6 +132,31 @@ class Model:
         needs = np.unique(np.concatenate(by_member))
         return (self.adapter.needs(needs) if self.adapter else needs).tolist()
 
+    @cached_property
+    def from_readings(self) -> "Model":
+        """The model for the readings of real filters, if it simulates any; else itself."""
+        if self.adapter or not any(member.preparation.bandwidth for member in self.members):
+            return self
+        members = (
+            replace(one, preparation=one.preparation.from_readings()) for one in self.members
+        )
+        return replace(self, members=tuple(members))
+
+    def needs_in(self, table: Table) -> list[int]:
+        """The columns that a table must have: a few readings, unless it holds spectra."""
+        readings = self.from_readings.needs
+        if readings == self.needs or not table.named:
+            return self.needs
+        channels = sum(map(is_numbered, table.names))
+        is_sparse = channels <= max(len(readings), _SHARE_OF_A_SPECTRUM * len(self.needs))
+        wanted = [self.columns.names[j] for j in readings]
+        lacks_all = all(j is None for j in find_columns(table.names, wanted))
+        return readings if is_sparse and not lacks_all else self.needs
+
+    def for_rows(self, rows: Dataset) -> "Model":
+        """Itself, unless the rows were read as the readings of its filters."""
+        return self if rows.absent.isdisjoint(self.needs) else self.from_readings
+
     def at_confidence(self, confidence: float | None) -> "Model":
         """The same model with its limits at another confidence, if one is given."""
         return replace(self, confidence=confidence) if confidence else self
@@ -161,7 +190,9 @@ class Model:
     def judge(self, rows: Dataset) -> Prediction:
         """All that it can say of rows in its own columns. It refuses a row that it cannot treat."""
         with rows.naming_rows("Row"):
-            return self._prediction(rows, self.respond(rows.x), self._novelty(rows), {})
+            return self._prediction(
+                rows, self.for_rows(rows).respond(rows.x), self._novelty(rows), {}
+            )
 
     def judge_each(self, rows: Dataset) -> Prediction:
         """As `judge`, but a faulty row is marked invalid and the others are still judged."""
@@ -170,7 +201,7 @@ class Model:
         while len(valid := np.delete(np.arange(len(rows)), list(faults))):
             sound = rows.take(valid) if faults else rows
             try:
-                responses[:, valid] = self.respond(sound.x)
+                responses[:, valid] = self.for_rows(rows).respond(sound.x)
             except RowError as error:
                 for row in valid[error.rows].tolist():
                     faults[row] = f"Row {quote(rows.row_name(row))} {error.reason}"
@@ -214,6 +245,8 @@ class Model:
         ids = rows.ids or [rows.row_name(row) for row in range(len(rows))]
         prediction = self.conclude(ids, responses, novelty, np.ones(len(rows), np.int64))
         warnings = [*rows.warnings, *rows.level_warnings(self.needs)]
+        if self.for_rows(rows) is not self:
+            warnings.append("The table holds no spectra, so it is taken as the filters' readings.")
         return replace(prediction, faults=dict(sorted(faults.items())), warnings=warnings)
 
     def rows_of(self, x: Floats) -> Dataset:
@@ -244,7 +277,7 @@ class Model:
             table,
             self.columns,
             self.target,
-            needed=self.needs,
+            needed=self.needs_in(table.features),
             label=label,
             first_row=first_row,
             group=group,

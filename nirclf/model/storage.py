@@ -24,7 +24,7 @@ from nirclf.prepare.preparation import Preparation
 from nirclf.support.arrays import Floats
 
 FORMAT = "nirclf-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def dump_model(model: Model) -> str:
@@ -73,6 +73,7 @@ def _dump_member(member: Member) -> dict[str, Any]:
         "penalty": member.learner.name,
         "l1_ratio": member.learner.l1_ratio,
         member.learner.parameter: member.tuning,
+        "settings": dict(member.settings),
         "standardize": member.standardize,
         "kkt": None if np.isnan(member.kkt) else member.kkt,
         "weight": member.weight,
@@ -158,4 +159,5 @@ def _build_member(saved: dict[str, Any], columns: Columns) -> Member:
         means=_floats(saved["means"]),
         spreads=_floats(saved["spreads"]),
         weight=saved["weight"],
+        settings=saved["settings"],
     )

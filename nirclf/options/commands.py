@@ -10,10 +10,11 @@ _READING = (
     "covariates categorical impute family exclude order unknown"
 )
 _MODEL = "test_fraction penalty l1_ratio multiclass unpenalized standardize balance"
-_PATH = "pretreat lambda_grid max_features rule stability"
+_PATH = "pretreat lambda_grid max_features bandwidth relax rule stability"
 _SPLITS = (
     "splits val_fraction stratify folds repeats splits_file measure seed jobs scheduler details"
 )
+_SEARCH = "pretreat max_features bandwidth pipelines top nested"
 _FIXED = "lambda_ c solver learning_rate iterations"
 _RESULT = "threshold confidence save require"
 _ALWAYS = "json out quiet color config debug"
@@ -53,6 +54,12 @@ COMMANDS = {
         ("data",),
         f"{_READING} {_MODEL} {_PATH} {_SPLITS}",
     ),
+    "select-channels": Command(
+        "Show how few channels will do, and which, without reading test labels.",
+        "nirclf select-channels --demo --bandwidth 20",
+        ("data",),
+        f"{_READING} {_MODEL} {_SPLITS} pretreat max_features bandwidth",
+    ),
     "evaluate": Command(
         "Select lambda, refit, and score the test rows.",
         "nirclf evaluate --demo --penalty l1,l2 --out out/demo",
@@ -63,7 +70,7 @@ COMMANDS = {
         "Try pre-treatments and penalties, average the best, and compare with PLS.",
         "nirclf search --demo --save model.json",
         ("data",),
-        f"{_READING} {_MODEL} {_SPLITS} {_RESULT} pretreat pipelines top nested",
+        f"{_READING} {_MODEL} {_SPLITS} {_RESULT} {_SEARCH}",
     ),
     "predict": Command(
         "Label new rows with a saved model, as CSV.",

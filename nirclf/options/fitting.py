@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 USUAL_PENALTY = "l1"
 USUAL_L1_RATIO = 0.5
+USUAL_MOST_CHANNELS = 12
 USUAL_THRESHOLD = 0.5
 USUAL_CONFIDENCE = 0.95
 USUAL_PERPLEXITY = 30.0
@@ -25,6 +26,11 @@ def _learner(text: str) -> str:
     from nirclf.learners.table import ALIASES, LEARNERS
 
     return choice(*LEARNERS, **ALIASES)(text)
+
+
+def _l1_ratios(text: str) -> float | GridList:
+    shares = sorted({bounded(0, 1)(item.strip()) for item in text.split(",")}, reverse=True)
+    return GridList(shares) if len(shares) > 1 else shares[0]
 
 
 def _balance(text: str) -> str:
@@ -51,9 +57,10 @@ class ModelOptions:
         (),
         usual=USUAL_PENALTY,
     )
-    l1_ratio: float | None = option(
-        MODEL, "A", "The L1 share of enet.", bounded(0, 1), usual=USUAL_L1_RATIO
+    l1_ratio: float | GridList | None = option(
+        MODEL, "LIST", "The L1 share of enet; several are tuned.", _l1_ratios, usual=USUAL_L1_RATIO
     )
+    relax: bool = switch(MODEL, "Tune a blend with the unpenalised refit, as glmnet's relax does.")
     multiclass: str = option(
         MODEL,
         "M",
@@ -72,7 +79,16 @@ class ModelOptions:
         values.grid,
     )
     max_features: int | None = option(
-        MODEL, "K", "The best lambda whose model keeps at most K columns.", whole(1, 10**9)
+        MODEL,
+        "K",
+        "The best model that needs at most K measured columns. select-channels goes up to 12.",
+        whole(1, 10**9),
+    )
+    bandwidth: float | None = option(
+        MODEL,
+        "W",
+        "Make each channel a filter of this full width at half height, in the axis's unit.",
+        values.positive,
     )
     unpenalized: tuple[str, ...] = option(
         MODEL, "LIST", "Columns that always stay in.", each(str), ()
@@ -84,7 +100,7 @@ class ModelOptions:
         MODEL,
         "LIST",
         "Steps in order, such as snv,sg1:15:2. There are snv, msc, detrend, sg0, "
-        "sg1, sg2, baseline, absorbance, range:LO:HI, bin:N and pca:K.",
+        "sg1, sg2, baseline, absorbance, filter:W, range:LO:HI, bin:N and pca:K.",
         parse_chain,
     )
     balance: str = option(
@@ -126,7 +142,23 @@ class ModelOptions:
     @property
     def steps(self) -> Chain:
         """The pre-treatment, which may be empty."""
-        return self.pretreat or Chain()
+        return self.behind_filters(self.pretreat or Chain())
+
+    def behind_filters(self, chain: Chain) -> Chain:
+        """The steps, after the filters of --bandwidth if there are any."""
+        return Chain((Rule("filter", (self.bandwidth,)), *chain)) if self.bandwidth else chain
+
+    @property
+    def l1_ratios(self) -> tuple[float, ...]:
+        """The L1 shares to try for enet, the sparsest first."""
+        if isinstance(self.l1_ratio, GridList):
+            return self.l1_ratio
+        return (USUAL_L1_RATIO if self.l1_ratio is None else self.l1_ratio,)
+
+    @property
+    def tunes_a_form(self) -> bool:
+        """Whether validation must choose something other than lambda."""
+        return self.relax or len(self.l1_ratios) > 1
 
     @property
     def scales_columns(self) -> bool:
@@ -146,7 +178,7 @@ class ValidationOptions:
     splits: int | None = option(
         VALIDATION,
         "N",
-        "Random splits: 100, but 10 folds above 2,000 rows and in search.",
+        "Random splits: 100, but folds above 2,000 rows and where each fit is a search.",
         whole(1, 100_000),
     )
     val_fraction: float | None = option(

@@ -26,13 +26,14 @@ _INPUTS = (
     "against",
     "reference",
 )
-_FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "rule", "stability")
+_FOR_A_PENALTY = ("lambda_", "c", "lambda_grid", "max_features", "relax", "rule", "stability")
 _FOR_CLASSES = ("threshold", "balance", "positive", "cut", "multiclass", "c", "unknown")
 # A one-class model describes one material, and has no predictor for these to act on.
 _FOR_A_PREDICTOR = (
     *_FOR_A_PENALTY,
     "penalty",
     "l1_ratio",
+    "bandwidth",
     "multiclass",
     "unpenalized",
     "standardize",
@@ -45,7 +46,7 @@ _FOR_A_PREDICTOR = (
     "threshold",
     "cut",
 )
-_TUNING_COMMANDS = ("select-lambda", "search")
+_TUNING_COMMANDS = ("select-lambda", "select-channels", "search")
 # What each of these does that validation forwards in time cannot.
 _AGAINST_ORDER = {
     "splits": "draws rows at random",
@@ -140,6 +141,15 @@ def _learners(spec: Specification) -> Iterator[str]:
     model = spec.model
     if model.l1_ratio is not None and "enet" not in model.penalty:
         yield "--l1-ratio is only for --penalty enet."
+    is_channel_study = spec.invocation.command == "select-channels"
+    if model.bandwidth and not (model.max_features or is_channel_study):
+        yield "--bandwidth needs --max-features, the number of filters."
+    if is_channel_study and len(model.l1_ratios) > 1:
+        yield "select-channels takes one --l1-ratio; evaluate tunes a list of them."
+    if model.max_features and "none" in model.penalty and len(model.penalty) > 1:
+        yield "--max-features needs a penalty, so --penalty cannot list none."
+    if model.relax and model.lambda_ == 0:
+        yield "--relax needs a penalty, but --lambda is 0."
     if model.penalty == ("none",):
         for name in _FOR_A_PENALTY:
             if spec.departs(name) and spec.value(name):  # --lambda 0 says the same thing
@@ -162,6 +172,8 @@ def _solver(spec: Specification) -> Iterator[str]:
         yield f"--solver {solver} cannot fit an L1 penalty; use --penalty l2 or none."
     if solver != "auto" and (model.unpenalized or spec.departs("multiclass")):
         yield f"--solver {solver} supports neither --unpenalized nor ovr and ovo."
+    if solver != "auto" and (model.max_features or model.relax):
+        yield f"--solver {solver} supports neither --max-features nor --relax."
     if solver in ("lbfgs", "saga") and spec.data.predicts_amount:
         yield f"--solver {solver} is for classes; a gaussian model takes auto or gd."
     if model.learning_rate is not None and solver != "gd":

@@ -32,6 +32,7 @@ RIVALS: list[list[tuple[str, ...]]] = [
     [("reference",), ("unpaired",)],
     [("pretreat",), ("pipelines",)],
     [("test",), ("test_fraction",)],
+    [("relax",), ("max_features",)],
     [("lambda_",), ("c",), ("lambda_grid", "max_features", "rule", "stability")],
     [("splits", "val_fraction"), ("folds", "repeats"), ("splits_file",)],
 ]

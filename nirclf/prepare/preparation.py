@@ -12,12 +12,15 @@ from nirclf.data.dataset import Dataset
 from nirclf.prepare.gaps import learn_fill, learn_gap_terms
 from nirclf.prepare.levels import POOLED_LEVEL, learn_terms
 from nirclf.prepare.steps import build_step
+from nirclf.prepare.steps.filters import Filters
+from nirclf.prepare.steps.protocol import Windows
 from nirclf.prepare.treatments import Names, Treatment
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.values import Chain, Rule
 
 # The source of a prepared column that has no single input column behind it.
 _MERGED = -1
+_HARMLESS = 1.0  # a value that no step refuses
 # So many rows fix the median of a column that has no gaps to fill until new rows bring some.
 _ROWS_FOR_A_MEDIAN = 10_000
 
@@ -79,12 +82,43 @@ class Preparation:
         encoded += self.gap_terms
         return np.concatenate([channels, self.untreated, np.array(encoded, np.int64)])
 
+    @cached_property
+    def windows(self) -> Windows | None:
+        """The channels behind each treated one; None without steps, or if a step reads all."""
+        windows = None
+        for treatment in self.treatments:
+            if (own := treatment.windows) is None:
+                return None
+            windows = (
+                Windows(windows.firsts[own.firsts], windows.lasts[own.lasts]) if windows else own
+            )
+        return windows
+
     def needs(self, prepared_columns: Indices) -> Indices:
         """The input columns that bear on these prepared ones, in order."""
-        used = self.sources[prepared_columns]
-        if any(treatment.step.reads_all_channels for treatment in self.treatments):
-            used = np.concatenate([used[used != _MERGED], self.columns.channels])
-        return np.unique(used)
+        used, channels = self.sources[prepared_columns], self.columns.channels
+        if not self.treatments:
+            return np.unique(used)
+        if self.windows:
+            treated = prepared_columns[prepared_columns < len(self.windows.firsts)]
+            edges = np.zeros(len(channels) + 1, np.int64)
+            np.add.at(edges, self.windows.firsts[treated], 1)
+            np.add.at(edges, self.windows.lasts[treated] + 1, -1)
+            channels = channels[edges.cumsum()[:-1] > 0]
+        return np.union1d(used[used != _MERGED], channels)
+
+    @property
+    def bandwidth(self) -> float | None:
+        """The width of the filters that it begins with, if it does."""
+        first = self.treatments[0].step if self.treatments else None
+        return first.width if isinstance(first, Filters) else None
+
+    def from_readings(self) -> "Preparation":
+        """For values that real filters have read, where it would begin by simulating those."""
+        if self.bandwidth is None:
+            return self
+        first, *rest = self.treatments
+        return replace(self, treatments=(replace(first, is_done=True), *rest))
 
     def filled(self, x: Floats) -> Floats:
         """The rows with their gaps filled, if it fills any."""
@@ -122,11 +156,15 @@ class Preparation:
         codes[:, len(texts) :] = np.isnan(codes[:, len(texts) :])
         return codes
 
-    def apply(self, x: Floats) -> Floats:
-        """The prepared columns of any rows."""
+    def apply(self, x: Floats, needed: Indices | None = None) -> Floats:
+        """The prepared columns of any rows. A channel that is not `needed` may hold anything."""
         codes, x, spectra = self.codes(x), self.filled(x), None
-        for treatment in self.treatments:
-            spectra = treatment.apply(x[:, self.columns.channels] if spectra is None else spectra)
+        if self.treatments:
+            spectra = x[:, self.columns.channels]
+            if needed is not None:
+                spectra[:, ~np.isin(self.columns.channels, needed)] = _HARMLESS
+            for treatment in self.treatments:
+                spectra = treatment.apply(spectra)
         return self.encode(self.numbers(x, spectra), codes)
 
     def to_dict(self) -> dict[str, Any]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from nirclf.errors import InputError
 from nirclf.prepare.steps import build_step, parse_step
-from nirclf.prepare.steps.protocol import FollowsAxis, Names, Places, Step, positions
+from nirclf.prepare.steps.filters import FilterReadings
+from nirclf.prepare.steps.protocol import FollowsAxis, Names, Places, Step, Windows, positions
 from nirclf.prepare.steps.spacing import uneven_places
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.values import Rule
@@ -25,11 +26,17 @@ class Treatment:
     runs: tuple[int, ...]  # the lengths of the stretches that it is given
     learnt: Floats | None = None
     places: Places | None = None  # None if the axis is even, or the step takes no notice
+    is_done: bool = False  # by the instrument, whose filters are real
 
     @cached_property
     def step(self) -> Step:
         """The object that does the work."""
-        return build_step(self.rule)
+        return FilterReadings(*self.rule.numbers) if self.is_done else build_step(self.rule)
+
+    @cached_property
+    def windows(self) -> Windows | None:
+        """The channels behind each value that it gives; None if all are behind each."""
+        return self.step.windows(self.runs, self.learnt)
 
     @classmethod
     def learn(cls, rule: Rule, names: Names, spectra: Floats, rows: Indices) -> "Treatment":

@@ -58,6 +58,8 @@ def _learnt_steps(record: Evaluation) -> Iterator[str]:
         yield f"pre-treatment ({options.steps})"
     elif record.search:
         yield "pre-treatment"
+    if options.max_features:
+        yield "the choice of columns"
     if options.balance != "none":
         yield f"class balancing ({options.balance})"
     yield "scaling" if options.scales_columns else "centring"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirclf.support.arrays import Flags, Floats
+from nirclf.support.arrays import Floats
 from nirclf.validate.measures import Measure
 
 _TIE = 1e-12  # equal counts can differ by this share once they are averaged
@@ -42,11 +42,19 @@ class Curve:
         """The validation figures, signed so that lower is better."""
         return -self.validation if self.measure.maximise else self.validation
 
-    def best(self, allowed: Flags | None = None, standard_errors: float = 0.0) -> int:
+    def best(self, standard_errors: float = 0.0) -> int:
         """The place of the simplest model within that many standard errors of the best."""
-        loss = self.loss if allowed is None else np.where(allowed, self.loss, np.inf)
-        best = _first_within(loss, loss.min())
-        return _first_within(loss, loss[best] + standard_errors * np.nan_to_num(self.se[best]))
+        return self.first_within(self.bound(standard_errors)) or 0
+
+    def bound(self, standard_errors: float) -> float:
+        """The loss that lies so many standard errors above the least."""
+        best = self.first_within(self.loss.min()) or 0
+        return float(self.loss[best] + standard_errors * np.nan_to_num(self.se[best]))
+
+    def first_within(self, bound: float) -> int | None:
+        """The place of the simplest model whose loss is no more, if there is one."""
+        is_within = self.loss <= bound + _TIE * abs(bound)
+        return int(is_within.argmax()) if is_within.any() else None
 
     def may_improve(self) -> bool:
         """Whether the best lies near the end; a tie counts, since error rates move in steps."""
@@ -66,7 +74,3 @@ class Curve:
             kkt=np.r_[self.kkt, other.kkt],
             measure=self.measure,
         )
-
-
-def _first_within(loss: Floats, bound: float) -> int:
-    return int(np.argmax(loss <= bound + _TIE * abs(bound)))

@@ -60,12 +60,15 @@ class Validation:
         }
         while pending:
             stretches = self._trace_stretches(label, source, list(pending.values()), keep)
-            for k, stretch in zip(list(pending), stretches, strict=True):
+            for k, stretch in zip(pending, stretches, strict=True):
                 traced[k] = traced[k].followed_by(stretch) if k in traced else stretch
-                (spec, grid), curve = plans[k], traced[k].curve
-                more = grid.values[len(curve.grid) :][: grid.stride]
+            # Plans that were given one and the same grid go on together.
+            promising = {id(plans[k][1]) for k in pending if traced[k].curve.may_improve()}
+            for k in list(pending):
+                spec, grid = plans[k]
+                more = grid.values[len(traced[k].curve.grid) :][: grid.stride]
                 del pending[k]
-                if len(more) and curve.may_improve():
+                if len(more) and id(grid) in promising:
                     pending[k] = PathRequest(spec, more)
         return [traced[k] for k in range(len(plans))]
 

@@ -47,7 +47,7 @@ class GridRange(NamedTuple):
 
 
 class GridList(tuple[float, ...]):
-    """Lambdas given one by one, largest first."""
+    """Values given one by one, largest first."""
 
     def __str__(self) -> str:
         return ",".join(map(_short, self))

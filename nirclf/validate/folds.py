@@ -1,7 +1,7 @@
 """The only fold loop: prepare and fit on a split's training rows, then look at the others."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from nirclf.learners.protocols import Design, FittedPath, Learner
 from nirclf.parallel.threads import Runner, Shared
 from nirclf.prepare.balance import Sample, balance, class_shares
 from nirclf.prepare.preparation import Preparation, Pretreated
+from nirclf.prepare.prices import price_columns
 from nirclf.support.arrays import Floats, Indices
 from nirclf.validate.splits import Split
 
@@ -33,6 +34,15 @@ class ModelSpec:
     unpenalized: frozenset[int] = frozenset()  # input columns
     balance: str = "none"
     seed: int = 0
+
+    def is_prepared_like(self, other: "ModelSpec") -> bool:
+        """Whether the two differ only in a learner that would be given the same design."""
+        ours, theirs = self.learner, other.learner
+        return (
+            replace(other, learner=ours) == self
+            and ours.is_penalised == theirs.is_penalised
+            and bool(ours.max_features) == bool(theirs.max_features)
+        )
 
 
 class PathRequest(NamedTuple):
@@ -67,6 +77,12 @@ class PreparedFit:
         """Scores of shape (..., outputs, rows), with the offsets."""
         return scores + self.offsets[:, None] if self.offsets.any() else scores
 
+    def for_spec(self, spec: ModelSpec, split: Split | None = None) -> "PreparedFit":
+        """Another model's problem on the same rows, with whatever work the two can share."""
+        if spec.is_prepared_like(self.spec):
+            return replace(self, spec=spec)
+        return prepare_fit(self.source, spec, split)
+
     def check_optimum_exists(self) -> None:
         """Refuse unpenalised columns that leave the fit with no finite optimum."""
         if self.spec.unpenalized:
@@ -94,6 +110,10 @@ def prepare_fit(source: Pretreated, spec: ModelSpec, split: Split | None = None)
         entropy = np.random.SeedSequence([spec.seed, 0 if split is None else split.number + 1])
         sample = balance(sample, spec.balance, int(entropy.generate_state(1)[0]))
     has_new_rows = sample.numbers is not numbers
+    unpenalized, budget = (
+        _prepared_columns(preparation, spec.unpenalized),
+        spec.learner.max_features,
+    )
     design = Design(
         x=preparation.encode(sample.numbers, sample.codes) if has_new_rows else x,
         y=sample.y,
@@ -101,8 +121,9 @@ def prepare_fit(source: Pretreated, spec: ModelSpec, split: Split | None = None)
         link=spec.link,
         classes=len(data.target.classes),
         weights=sample.weights,
-        unpenalized=_prepared_columns(preparation, spec.unpenalized),
+        unpenalized=unpenalized,
         standardize=spec.standardize,
+        prices=price_columns(preparation, unpenalized, budget) if budget else None,
     )
     return PreparedFit(source, spec, rows, preparation, x, design)
 
@@ -165,14 +186,18 @@ def crossfit(
     reduce: Callable[[Fold], Reduced],
 ) -> list[list[Reduced]]:
     """For each request, what `reduce` keeps of each split's fit. `source` is a Pretreated."""
-    work = [(request, split) for request in requests for split in splits]
-    results = list(runner.map(label, partial(_fit_split, reduce), source, work))
-    return [results[at : at + len(splits)] for at in range(0, len(work), len(splits))]
+    by_split = runner.map(label, partial(_fit_split, reduce, requests), source, splits)
+    return [list(by_request) for by_request in zip(*by_split, strict=True)]
 
 
 def _fit_split(
-    reduce: Callable[[Fold], Reduced], source: Pretreated, work: tuple[PathRequest, Split]
-) -> Reduced:
-    request, split = work
-    fit = prepare_fit(source, request.spec, split)
-    return reduce(Fold(fit, split.held_out, fit.fit_path(request.values)))
+    reduce: Callable[[Fold], Reduced],
+    requests: Sequence[PathRequest],
+    source: Pretreated,
+    split: Split,
+) -> list[Reduced]:
+    fit, results = prepare_fit(source, requests[0].spec, split), []
+    for request in requests:
+        fit = fit.for_spec(request.spec, split)
+        results.append(reduce(Fold(fit, split.held_out, fit.fit_path(request.values))))
+    return results

@@ -19,6 +19,7 @@ from nirclf.options.fitting import ModelOptions
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, Shared, one_blas_thread
 from nirclf.select.choose import Selection, select_model
+from nirclf.select.variants import with_learner
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import quote
 from nirclf.support.values import GridRange, Rule
@@ -29,7 +30,7 @@ from nirclf.workflows.calibration import Calibration, Pipeline
 from nirclf.workflows.one_class import evaluate_one_class
 from nirclf.workflows.records import Evaluation, Run
 from nirclf.workflows.study import Study, study_to_fit
-from nirclf.workflows.tuning import Threshold, Tuning
+from nirclf.workflows.tuning import Tuning
 from nirclf.workflows.vetting import check_test, vet
 
 _UNPENALISED_TOLERANCE = 1e-9  # with no lambda to be a share of, the KKT residual is absolute
@@ -67,8 +68,10 @@ def evaluate_study(study: Study, tuning: Tuning, defers_limits: bool = False) ->
         for penalty in penalties:
             fit = prepare_fit(source, tuning.model_spec(penalty))
             fitted = _fit(tuning, shared, fit)
-            threshold = _threshold(tuning, shared, fit, fitted.member)
-            pipeline = Pipeline(shared, fit.spec, fitted.member.tuning)
+            chosen = fitted.selection.spec if fitted.selection else fit.spec
+            pipeline = Pipeline(shared, chosen, fitted.member.tuning)
+            held_out = partial(_held_out_responses, tuning, pipeline)
+            threshold = tuning.threshold(held_out, [fitted.member])
             bare = Run(
                 model=tuning.model([fitted.member], threshold.value),
                 selection=fitted.selection,
@@ -122,17 +125,17 @@ def _fit(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
     fit.check_optimum_exists()
     if not fit.spec.learner.is_penalised:
         fitted = _fit_unpenalised(fit)
-    elif (lambda_ := _fixed_lambda(options, fit)) is not None:
-        fitted = _Fitted(Member.fitted_at(fit, lambda_))
+    elif (lambda_ := _fixed_lambda(options, fit)) is None:
+        fitted = _select(tuning, shared, fit, _given_lambdas(options))
+    elif options.tunes_a_form:
+        fitted = _select(tuning, shared, fit, np.array([lambda_]))
     else:
-        fitted = _select(tuning, shared, fit)
+        fitted = _Fitted(Member.fitted_at(fit, lambda_))
     return fitted if options.solver == "auto" else _with_other_solver(tuning.spec, fit, fitted)
 
 
-def _threshold(tuning: Tuning, shared: Shared, fit: PreparedFit, member: Member) -> Threshold:
-    return tuning.threshold(
-        lambda: tuning.validation.held_out_responses(shared, fit.spec, member.tuning), [member]
-    )
+def _held_out_responses(tuning: Tuning, pipeline: Pipeline) -> Floats:
+    return tuning.validation.held_out_responses(*pipeline)
 
 
 def _best(tuning: Tuning, shared: Shared, runs: list[Run]) -> Run | None:
@@ -166,19 +169,17 @@ def _given_lambdas(options: ModelOptions) -> Floats | None:
     return None if grid is None else np.array(grid)
 
 
-def _select(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
-    spec, lambdas = tuning.spec, _given_lambdas(tuning.spec.model)
+def _select(tuning: Tuning, shared: Shared, fit: PreparedFit, lambdas: Floats | None) -> _Fitted:
+    spec = tuning.spec
     selection = select_model(
         tuning.validation,
         shared,
-        fit,
-        values=lambdas,
+        tuning.plans(fit, lambdas),
         rule=spec.validation.rule,
-        max_features=spec.model.max_features,
         with_stability=spec.validation.stability,
     )
     warnings = []
-    if lambdas is not None and len(lambdas) > 1:
+    if lambdas is not None and len(selection.curve.grid) == len(lambdas) > 1:
         best = selection.indices["min"]
         is_smallest = best == len(lambdas) - 1
         # No lambda beyond one that keeps no column could be any different.
@@ -210,7 +211,7 @@ def _fit_unpenalised(fit: PreparedFit) -> _Fitted:
 
 def _with_other_solver(spec: Specification, fit: PreparedFit, exact: _Fitted) -> _Fitted:
     """The final fit done again by the solver that the user wants to compare."""
-    learner, options, lambda_ = fit.spec.learner, spec.model, exact.member.tuning
+    learner, options, lambda_ = exact.member.learner, spec.model, exact.member.tuning
     if not isinstance(learner, PenalizedGLM):
         raise InputError(f"--solver cannot apply to {learner.name}, which has its own.")
     path, trace = fit_with(
@@ -229,5 +230,5 @@ def _with_other_solver(spec: Specification, fit: PreparedFit, exact: _Fitted) ->
             f"{KKT_TOLERANCE if lambda_ else _UNPENALISED_TOLERANCE:g}; "
             "--solver auto gives the exact fit."
         )
-    member = Member.of(fit, path, 0, lambda_)
+    member = Member.of(with_learner(fit, learner), path, 0, lambda_)
     return replace(exact, member=member, inference=None, trace=trace, warnings=warnings)

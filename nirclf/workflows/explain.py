@@ -51,11 +51,11 @@ def explain(spec: Specification, runner: Runner) -> Explanation:
     if number > len(rows):
         raise InputError(f"--row {number} is beyond the {count(len(rows), 'row')} of the data.")
     one = rows.take(np.array([number - 1]))
-    x = model.adapted(one.x)
+    x, members = model.adapted(one.x), model.for_rows(one).members
     row = ExplainedRow(
         prediction=model.judge(one),
-        values=[member.preparation.apply(x)[0] for member in model.members],
-        scores=[member.scores(x)[:, 0] for member in model.members],
+        values=[member.prepared(x)[0] for member in members],
+        scores=[member.scores(x)[:, 0] for member in members],
     )
     return Explanation(spec, model, rows, row)
 

@@ -70,7 +70,12 @@ def _read(spec: Specification, model: Model) -> ToScore:
     table = with_labels(pair.test or pair.train, spec.data.labels, hints)
     group = group_column(table, spec.data, model)
     return read_to_score(
-        table, model.columns, model.target, spec.data, needed=model.needs, group=group
+        table,
+        model.columns,
+        model.target,
+        spec.data,
+        needed=model.needs_in(table.features),
+        group=group,
     )
 
 

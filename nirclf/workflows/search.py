@@ -8,6 +8,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.learners.links import IDENTITY, INDICATOR
 from nirclf.learners.pls import PLS
+from nirclf.learners.subset.learner import BestSubset
 from nirclf.model.member import Member
 from nirclf.model.model import Model
 from nirclf.model.tally import blindness_warnings
@@ -15,6 +16,7 @@ from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, one_blas_thread
 from nirclf.select.choose import Selection, select_model
 from nirclf.select.search import Branch, Candidate, Ranking, default_branches, rank_pipelines
+from nirclf.select.variants import Plan
 from nirclf.support.arrays import Floats
 from nirclf.support.phrases import listing
 from nirclf.support.values import Chain
@@ -109,7 +111,11 @@ def _model_specs(tuning: Tuning) -> tuple[list[ModelSpec], list[ModelSpec]]:
     """The models to try after each pre-treatment, and the baselines."""
     options, has_classes = tuning.spec.model, bool(tuning.train.target.classes)
     usual = ("l1", "l2", "lda") if has_classes and not options.unpenalized else ("l1", "l2")
-    specs = [tuning.model_spec(penalty) for penalty in options.penalty or usual]
+    specs = [
+        replace(spec, learner=learner)
+        for spec in map(tuning.model_spec, options.penalty or usual)
+        for learner in tuning.forms(spec.learner)
+    ]
     if not all(spec.learner.is_penalised for spec in specs):
         raise InputError("search needs a penalty to tune; use evaluate for --penalty none.")
     scalings = [options.scales_columns]
@@ -117,6 +123,8 @@ def _model_specs(tuning: Tuning) -> tuple[list[ModelSpec], list[ModelSpec]]:
         scalings.append(False)
     link = INDICATOR if has_classes else IDENTITY
     baseline = replace(specs[0], learner=PLS, link=link, unpenalized=frozenset())
+    if tuning.budget:
+        specs = [replace(one, learner=BestSubset(one.learner, tuning.budget)) for one in specs]
     return (
         [replace(spec, standardize=scaled) for spec in specs for scaled in scalings],
         [replace(baseline, standardize=scaled) for scaled in scalings],
@@ -130,7 +138,11 @@ def _shares_a_unit(train: Dataset) -> bool:
 
 
 def _given_chains(spec: Specification) -> tuple[Chain, ...]:
-    return spec.search.pipelines if spec.model.pretreat is None else (spec.model.pretreat,)
+    options = spec.model
+    chains = spec.search.pipelines if options.pretreat is None else (options.pretreat,)
+    if options.max_features and not chains:  # the usual steps need too much of the spectrum
+        chains = (Chain(),)
+    return tuple(map(options.behind_filters, chains))
 
 
 def _find_winner(tuning: Tuning) -> _Winner:
@@ -144,7 +156,10 @@ def _find_winner(tuning: Tuning) -> _Winner:
         may_skip=not given,
     )
     better_half = (len(ranking.candidates) + 1) // 2
-    chosen = ranking.candidates[: spec.search.top or min(_MOST_AVERAGED, better_half)]
+    eligible = ranking.candidates
+    if tuning.budget:  # after the same steps, every learner finds the same columns
+        eligible = [one for one in eligible if one.chain == eligible[0].chain]
+    chosen = eligible[: spec.search.top or min(_MOST_AVERAGED, better_half)]
     members = [replace(_refit(tuning, candidate), weight=1 / len(chosen)) for candidate in chosen]
 
     def held_out(candidate: Candidate) -> Floats:
@@ -170,7 +185,7 @@ def _selection(tuning: Tuning, candidate: Candidate) -> Selection:
     """A lone winner's curve and path, as `evaluate` would give them."""
     source = tuning.pretreated(candidate.chain)
     fit = prepare_fit(source, candidate.spec)
-    return select_model(tuning.validation, tuning.runner.share(source), fit)
+    return select_model(tuning.validation, tuning.runner.share(source), [Plan.of(fit)])
 
 
 def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:

@@ -73,8 +73,8 @@ def outer_splits(data: Dataset, options: ValidationOptions, count: int) -> list[
     return _forward_folds(timeline.after(timeline.cuts[kept - 1]), count, "--nested")
 
 
-def draw_splits(data: Dataset, options: ValidationOptions, prefer_folds: bool = False) -> Scheme:
-    """The validation splits of the training rows."""
+def draw_splits(data: Dataset, options: ValidationOptions, usual_repeats: int = 0) -> Scheme:
+    """The validation splits. Unless the options say, they are folds if `usual_repeats` is given."""
     if options.own_splits is not None:
         return Scheme(list(options.own_splits), count(len(options.own_splits), "given split"))
     if file := options.splits_file:
@@ -91,8 +91,10 @@ def draw_splits(data: Dataset, options: ValidationOptions, prefer_folds: bool = 
     draw, rng = sampler(data, options.stratify), Stream.VALIDATION.generator(options.seed)
     asks_for_folds = options.folds or options.repeats
     asks_for_random = options.splits or options.val_fraction
-    if asks_for_folds or (not asks_for_random and (prefer_folds or len(data) > _MANY_ROWS)):
+    if asks_for_folds or (not asks_for_random and (usual_repeats or len(data) > _MANY_ROWS)):
         folds, repeats = options.folds or max(2, min(_FOLDS, len(draw.sizes))), options.repeats or 1
+        if not asks_for_folds and len(data) <= _MANY_ROWS and folds < len(draw.sizes):
+            repeats = usual_repeats
         words = f"{folds} folds" if repeats == 1 else f"{repeats} x {folds} folds"
         return Scheme(draw.folds(folds, repeats, rng), words)
     number, fraction = (

@@ -200,7 +200,7 @@ def _hold_out(data: Dataset, spec: Specification) -> tuple[Dataset, Dataset | No
     note = (
         f"No test set was given, so {len(held):,} of the {len(data):,} rows are held out as one "
         f"(--test-fraction {fraction:g}, --seed {seed}); "
-        "select-lambda, evaluate and search hold out the same rows."
+        "every command that fits holds out the same rows."
     )
     return data.take(np.delete(np.arange(len(data)), held)), data.take(held), note
 

@@ -11,23 +11,28 @@ from nirclf.data.columns import select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
 from nirclf.learners.links import usual_link
+from nirclf.learners.protocols import Learner
 from nirclf.learners.table import LEARNERS
 from nirclf.model.member import Member
 from nirclf.model.model import Model
-from nirclf.options.fitting import USUAL_L1_RATIO, USUAL_THRESHOLD
+from nirclf.options.fitting import USUAL_THRESHOLD
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.prepare.balance import class_shares
 from nirclf.prepare.preparation import Pretreated, pretreat
 from nirclf.select.validation import Validation
+from nirclf.select.variants import Plan, relaxed_plans, subset_plans, with_learner
 from nirclf.support.arrays import Floats, Indices
 from nirclf.support.values import Chain, Rule
-from nirclf.validate.folds import ModelSpec
+from nirclf.validate.folds import ModelSpec, PreparedFit
 from nirclf.validate.measures import DEVIANCE, Measure, choose_measure
 from nirclf.validate.recall_threshold import Positives
 from nirclf.validate.splits import Split
 from nirclf.validate.thresholds import Sweep
 from nirclf.workflows.splitting import Scheme, draw_splits
+
+# A fit that holds a search, or a refit for each lambda, is too dear for a hundred random splits.
+_REPEATS_OF_DEAR_FITS = 3
 
 
 class Threshold(NamedTuple):
@@ -50,7 +55,9 @@ class Tuning:
     @cached_property
     def scheme(self) -> Scheme:
         """The validation splits."""
-        return draw_splits(self.train, self.spec.validation, self.prefers_folds)
+        model = self.spec.model
+        repeats = _REPEATS_OF_DEAR_FITS if model.max_features or model.relax else 0
+        return draw_splits(self.train, self.spec.validation, 1 if self.prefers_folds else repeats)
 
     @cached_property
     def validation(self) -> Validation:
@@ -78,13 +85,14 @@ class Tuning:
 
     def pretreated(self, chain: Chain) -> Pretreated:
         """The training rows, after those steps of the chain that learn nothing."""
+        if self.spec.model.bandwidth and not self.train.has_channels:
+            raise InputError("--bandwidth is for spectra, and these columns do not look like one.")
         return pretreat(self.train, chain, bool(self.spec.data.impute))
 
     def model_spec(self, penalty: str) -> ModelSpec:
         """How the options say that this learner is to be fitted."""
         options, names = self.spec.model, self.train.columns.names
-        l1_ratio = USUAL_L1_RATIO if options.l1_ratio is None else options.l1_ratio
-        learner = LEARNERS[penalty].with_l1_ratio(l1_ratio)
+        learner = LEARNERS[penalty].with_l1_ratio(options.l1_ratios[0])
         unpenalized = select_columns(names, options.unpenalized, "--unpenalized")
         if len(unpenalized) == len(names):
             raise InputError("--unpenalized lists every column; use --penalty none.")
@@ -97,6 +105,30 @@ class Tuning:
             balance=options.balance,
             seed=self.spec.validation.seed,
         )
+
+    @property
+    def budget(self) -> int | None:
+        """The most columns that a model may read, if that rules any model out."""
+        options = self.spec.model
+        if options.bandwidth or (options.max_features or 0) < len(self.train.columns.names):
+            return options.max_features
+        return None
+
+    def forms(self, learner: Learner) -> list[Learner]:
+        """A learner with each of the L1 shares, if it takes one."""
+        learners = map(learner.with_l1_ratio, self.spec.model.l1_ratios)
+        return list({one.l1_ratio: one for one in learners}.values())
+
+    def plans(self, fit: PreparedFit, values: Floats | None = None) -> list[Plan]:
+        """Each form of a learner that the options ask to be tried."""
+        options, plans = self.spec.model, []
+        for learner in self.forms(fit.spec.learner):
+            own = with_learner(fit, learner)
+            if self.budget:
+                plans += subset_plans(own, self.budget, values)
+            else:
+                plans += relaxed_plans(own, values) if options.relax else [Plan.of(own, values)]
+        return plans
 
     def threshold(
         self, held_out_responses: Callable[[], Floats], members: Sequence[Member]

@@ -1,6 +1,6 @@
 """The coefficients of a linear model at a sequence of lambdas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,10 @@ class LambdaPath:
         coefficients = np.zeros((self.intercepts.shape[1], self.width))
         coefficients[:, self.columns] = self.slopes[index]
         return LinearPredictor(self.intercepts[index], coefficients)
+
+    def placed(self, columns: Indices, width: int) -> "LambdaPath":
+        """The same models, where the columns that they were given are these among so many."""
+        return replace(self, columns=columns[self.columns], width=width)
 
     def scores(self, narrowed: Floats, part: slice = slice(None)) -> Floats:
         """Given just `columns`, the scores at a part of the lambdas: (lambdas, outputs, rows)."""

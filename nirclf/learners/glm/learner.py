@@ -25,6 +25,14 @@ class PenalizedGLM(LinearLearner):
     l1_ratio: float
     is_penalised: bool = True
 
+    def __post_init__(self) -> None:
+        self.is_sparse = self.l1_ratio > 0
+
+    @property
+    def refused_options(self) -> Mapping[str, str]:
+        """A fit can be relaxed only if its penalty picks the columns."""
+        return {} if self.is_sparse else {"relax": "keeps every column; use l1 or enet"}
+
     def grid(self, design: Design) -> Grid:
         """Lambdas from the smallest that keeps no column downwards."""
         lambda_max, spreads = 0.0, np.ones(1)
@@ -60,15 +68,6 @@ def _spreads(problem: StandardizedProblem) -> Floats:
     return spreads[(spreads > 0) & (problem.penalty_factors > 0)]
 
 
-class Ridge(PenalizedGLM):
-    """The L2 penalty, which shrinks every column and drops none."""
-
-    @property
-    def refused_options(self) -> Mapping[str, str]:
-        """No lambda makes it sparse."""
-        return {"max_features": "keeps every column; use l1 or enet"}
-
-
 class ElasticNet(PenalizedGLM):
     """A mixture of the two penalties, in the user's proportion."""
 
@@ -78,6 +77,6 @@ class ElasticNet(PenalizedGLM):
 
 
 LASSO = PenalizedGLM("l1", "L1 (lasso)", l1_ratio=1.0)
-RIDGE = Ridge("l2", "L2 (ridge)", l1_ratio=0.0)
+RIDGE = PenalizedGLM("l2", "L2 (ridge)", l1_ratio=0.0)
 ELASTIC_NET = ElasticNet("enet", "Elastic net", l1_ratio=0.5)
 UNPENALISED = PenalizedGLM("none", "Unpenalised", l1_ratio=0.0, is_penalised=False)

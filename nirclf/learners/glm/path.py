@@ -12,7 +12,7 @@ from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.solve import KKT_TOLERANCE, Plan, Solution, solve
 from nirclf.support.arrays import Floats, Indices
 
-__all__ = ["KKT_TOLERANCE", "StandardizedProblem"]
+__all__ = ["KKT_TOLERANCE", "StandardizedProblem", "weighted_rows"]
 
 _MIN_L1_RATIO = 1e-3  # ridge has no lambda that empties the model, so glmnet starts from this one's
 _NO_GRADIENT = 1e-9  # of the longest column: what an unpenalised fit's own tolerance can leave
@@ -52,7 +52,7 @@ class StandardizedProblem:
         self.family = family
         self.l1_ratio = l1_ratio
         rows = np.arange(len(x)) if rows is None else rows.astype(np.int64)
-        self.rows, weights = _weighted_rows(rows, weights)
+        self.rows, weights = weighted_rows(rows, weights)
 
         z, moments = standardize(x, self.rows, weights, scale)
         if not np.isfinite(moments).all():
@@ -173,7 +173,7 @@ class StandardizedProblem:
         )
 
 
-def _weighted_rows(rows: Indices, weights: Floats | None) -> tuple[Indices, Floats]:
+def weighted_rows(rows: Indices, weights: Floats | None) -> tuple[Indices, Floats]:
     """The rows that have a weight, and their weights scaled to a sum of 1."""
     if weights is None:
         return rows, np.full(len(rows), 1 / len(rows))

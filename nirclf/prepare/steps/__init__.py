@@ -55,6 +55,8 @@ _WINDOW = Parameter(whole(3, _MOST_CHANNELS + 1), default=15)
 _STIFFNESS = Parameter(positive, default=1e5)
 # NaN fails the range's check, so both ends must be given.
 _END = Parameter(number, default=math.nan)
+# In nm, that of a usual near-infrared interference filter.
+_BANDWIDTH = Parameter(positive, default=10)
 # Four channels to a bin halve independent noise.
 _BIN_WIDTH = Parameter(whole(2, _MOST_CHANNELS), default=4)
 # Spectra seldom vary in more independent ways.
@@ -71,6 +73,7 @@ STEPS = {
     "sg1": Listing("smoothing.FirstDerivative", (_WINDOW, _DEGREE), partial(_check_window, 1)),
     "sg2": Listing("smoothing.SecondDerivative", (_WINDOW, _DEGREE), partial(_check_window, 2)),
     "baseline": Listing("baselines.AsymmetricBaseline", (_STIFFNESS,)),
+    "filter": Listing("filters.Filters", (_BANDWIDTH,)),
     "range": Listing("reduction.Range", (_END, _END), _check_range),
     "bin": Listing("reduction.Bin", (_BIN_WIDTH,)),
     "pca": Listing("reduction.PrincipalComponents", (_COMPONENTS,)),

@@ -1,15 +1,27 @@
 """What a step must provide. Spectra are rows, with their channels in wavelength order."""
 
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from nirclf.data.axis import spelt_positions
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, Indices
 
 Names = tuple[tuple[str, ...], ...]  # of the channels, run by run
 Places = tuple[float, ...]  # where unevenly spaced channels lie, in mean steps
 SPAN = ".."  # joins the first and last channel in the name of a merged one
+
+
+class Windows(NamedTuple):
+    """For each value that a step gives, the first and last channel that it is worked out from."""
+
+    firsts: Indices
+    lasts: Indices
+
+    @classmethod
+    def single(cls, channels: Indices) -> "Windows":
+        """Each value comes from one of these channels."""
+        return cls(channels, channels)
 
 
 class Step(Protocol):
@@ -20,7 +32,6 @@ class Step(Protocol):
 
     learns_from_rows: ClassVar[bool] = False  # if so, each split learns it afresh
     by_run: ClassVar[bool] = False  # it treats each unbroken stretch of channels by itself
-    reads_all_channels: ClassVar[bool] = True  # even if a model uses only part of its output
     gives_spectrum: ClassVar[bool] = True
 
     @property
@@ -34,6 +45,10 @@ class Step(Protocol):
 
     def apply(self, spectra: Floats, learnt: Floats | None) -> Floats:
         """The treated spectra. No row's result may depend on the other rows."""
+
+    def windows(self, runs: tuple[int, ...], learnt: Floats | None) -> Windows | None:
+        """What each value needs, given the lengths of the stretches. None means every channel."""
+        return None
 
     def rename(self, names: Names, learnt: Floats | None) -> Names:
         """The names of its output, given those of its input."""

@@ -1,11 +1,12 @@
 """Steps that leave fewer columns than they are given."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from nirclf.errors import InputError
-from nirclf.prepare.steps.protocol import SPAN, Names, Step, positions
+from nirclf.prepare.steps.protocol import SPAN, Names, Step, Windows, positions
 from nirclf.support.arrays import ROUNDING, Floats
 from nirclf.support.values import Rule
 
@@ -16,7 +17,6 @@ class Range(Step):
 
     low: float
     high: float
-    reads_all_channels = False
 
     def learn(self, names: Names, training: Floats) -> Floats:
         """One row: the first channel in the range, and the first beyond it."""
@@ -33,6 +33,10 @@ class Range(Step):
         """The channels in the range."""
         first, beyond = _bounds(learnt)
         return spectra[:, first:beyond]
+
+    def windows(self, runs: tuple[int, ...], learnt: Floats | None) -> Windows:
+        """Each channel in the range by itself."""
+        return Windows.single(np.arange(*_bounds(learnt)))
 
     def rename(self, names: Names, learnt: Floats | None) -> Names:
         """What is left of each run that reaches into the range."""
@@ -60,6 +64,12 @@ class Bin(Step):
         """The mean of each bin."""
         starts = np.arange(0, spectra.shape[1], self.width)
         return np.add.reduceat(spectra, starts, axis=1) / np.diff(starts, append=spectra.shape[1])
+
+    def windows(self, runs: tuple[int, ...], learnt: Floats | None) -> Windows:
+        """The channels of each bin."""
+        stretches = pairwise(accumulate(runs, initial=0))
+        firsts = np.concatenate([np.arange(*ends, self.width) for ends in stretches])
+        return Windows(firsts, np.r_[firsts[1:], sum(runs)] - 1)
 
     def rename(self, names: Names, learnt: Floats | None) -> Names:
         """Each bin is called by its first and last channel."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nirclf.errors import RowError
-from nirclf.prepare.steps.protocol import Names, Step
+from nirclf.prepare.steps.protocol import Names, Step, Windows
 from nirclf.support.arrays import ROUNDING, TINY, Flags, Floats
 
 
@@ -40,12 +40,16 @@ class ScatterCorrection(Step):
 
 
 class Absorbance(Step):
-    """Turns reflectance into absorbance. It checks every channel, and so reads them all."""
+    """Turns reflectance into absorbance."""
 
     def apply(self, spectra: Floats, learnt: Floats | None) -> Floats:
         """-log10 of each value."""
         _refuse(spectra.min(axis=1) <= 0, "has a value of 0 or less, which is no reflectance.")
         return -np.log10(spectra)
+
+    def windows(self, runs: tuple[int, ...], learnt: Floats | None) -> Windows:
+        """Each channel by itself."""
+        return Windows.single(np.arange(sum(runs)))
 
 
 def _centred(spectra: Floats, step: str) -> Floats:

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
 
-from nirclf.prepare.steps.protocol import Places, Step
-from nirclf.support.arrays import Floats
+from nirclf.prepare.steps.protocol import Places, Step, Windows
+from nirclf.support.arrays import Floats, Indices
 
 _REMEMBERED_FILTERS = 64  # a search uses a few windows, on each run and in every split
 
@@ -27,6 +28,12 @@ class Smooth(Step):
         """One whole window."""
         return self.window
 
+    def windows(self, runs: tuple[int, ...], learnt: Floats | None) -> Windows:
+        """Near the end of a stretch, a window stops moving."""
+        offsets = accumulate(runs, initial=0)
+        firsts = np.concatenate([next(offsets) + _starts(size, self.window) for size in runs])
+        return Windows(firsts, firsts + self.window - 1)
+
     def apply(self, spectra: Floats, learnt: Floats | None) -> Floats:
         """The polynomial's value or derivative at each channel."""
         from scipy.signal import savgol_filter
@@ -38,14 +45,17 @@ class Smooth(Step):
         return (_filter(places, self.window, self.degree, self.derivative) @ spectra.T).T
 
 
+def _starts(channels: int, window: int) -> Indices:
+    return (np.arange(channels) - window // 2).clip(0, channels - window)
+
+
 @lru_cache(maxsize=_REMEMBERED_FILTERS)
 def _filter(places: Places, window: int, degree: int, derivative: int) -> Any:
     """A sparse matrix with a row of weights for each channel."""
     from scipy.sparse import csr_array
 
     axis, channels = np.array(places), len(places)
-    starts = (np.arange(channels) - window // 2).clip(0, channels - window)
-    windows = starts[:, None] + np.arange(window)
+    windows = _starts(channels, window)[:, None] + np.arange(window)
     offsets = axis[windows] - axis[:, None]
     reach = np.abs(offsets).max(axis=1, keepdims=True)  # scaling by it keeps high powers accurate
     powers = np.polynomial.polynomial.polyvander(offsets / reach, degree)

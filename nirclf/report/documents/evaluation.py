@@ -100,6 +100,9 @@ def _selection(tables: SelectionTables, classes: tuple[str, ...], scheme: str) -
         tables.parameter: selection.member.tuning,
         **{f"{tables.parameter}_{rule}": member.tuning for rule, member in by_rule},
         **{f"model_{rule}": member_document(MemberTables(one, classes)) for rule, one in by_rule},
+        "l1_ratio": selection.member.learner.l1_ratio,
+        **selection.member.settings,
+        "forms": tables.forms,
         "kkt": selection.kkt,
         "curve": tables.curve,
     }

@@ -33,6 +33,7 @@ def member_document(tables: MemberTables) -> Document:
     document = {
         member.learner.parameter: member.tuning,
         "l1_ratio": member.learner.l1_ratio,
+        **member.settings,
         "pretreat": str(member.preparation.chain),
         "standardize": member.standardize,
     }
@@ -59,7 +60,11 @@ def model_document(
             "kkt": np.fmax.reduce([member.kkt for member in model.members], initial=np.nan),
         }
     threshold = model.threshold if len(model.classes) == 2 else None
-    return document | {"threshold": threshold, "confidence": model.confidence}
+    return document | {
+        "reads": tables.reads,
+        "threshold": threshold,
+        "confidence": model.confidence,
+    }
 
 
 def explanation_document(tables: ModelTables, row: ExplainedRow | None) -> Document:

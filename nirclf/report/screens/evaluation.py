@@ -8,7 +8,7 @@ import pandas as pd
 
 from nirclf.report.screens.blocks import Block, Line, Series, Sheet, Sketch
 from nirclf.report.screens.data import data_blocks
-from nirclf.report.screens.model import coefficient_blocks, inference_blocks, noun
+from nirclf.report.screens.model import coefficient_blocks, inference_blocks, noun, reading_line
 from nirclf.report.screens.scores import comparison_text, verdict_text
 from nirclf.report.screens.search import baseline_blocks, leaderboard_blocks
 from nirclf.report.screens.selection import (
@@ -47,6 +47,7 @@ def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block
         yield Line(own.run.model.title, "heading")
         if record.is_about_curves and own.selection:
             yield from curve_blocks(record, own.selection, details)
+            yield reading_line(own.model)
         else:
             yield from _run_blocks(tables, own, details)
         if own.selection:
@@ -79,7 +80,7 @@ def _summary(run: Run) -> dict[str, str]:
     (member,), classes = run.model.members, run.model.classes
     cells = {
         capitalised(member.learner.parameter): figure(member.tuning),
-        f"{noun(run.model.columns).title()}s kept": f"{len(member.kept):,}",
+        f"{noun(run.model.columns).title()}s read": f"{len(run.model.from_readings.needs):,}",
     }
     if run.selection:
         curve = run.selection.curve
@@ -104,6 +105,7 @@ def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iter
     if own.held_out:
         yield from held_out_lines(own.held_out, record.spec.data.group)
     yield from _setting_lines(record, own)
+    yield reading_line(own.model)
     if record.train is None:  # a saved model's coefficients are for `explain` to show
         return
     if run.inference and own.inference is not None:
@@ -123,7 +125,7 @@ def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iter
         yield from certificate(np.fmax.reduce(residuals), is_penalised, has_closed_forms)
 
 
-def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Line]:
+def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Block]:
     """The threshold, and the value of the tuned parameter."""
     model, member = own.run.model, own.run.model.only_member
     if len(model.classes) == 2 and model.threshold != 0.5:
@@ -138,8 +140,7 @@ def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Line]:
     if own.selection:
         yield from choice_lines(record, own.selection, "plain")
     elif member is None:
-        reads = count(len(model.needs), noun(model.columns))
-        yield Line(f"It averages {len(model.members)} pipelines, which read {reads}.")
+        yield Line(f"It averages {len(model.members)} pipelines.")
     elif member.learner.is_penalised:
         yield Line(f"{capitalised(member.learner.parameter)} is {figure(member.tuning, 7)}.")
 

@@ -9,7 +9,7 @@ import pandas as pd
 from nirclf.data.columns import Columns
 from nirclf.model.member import Member
 from nirclf.report.screens.blocks import Block, Line, Sheet
-from nirclf.report.tables.model import INTERCEPT, MemberTables
+from nirclf.report.tables.model import INTERCEPT, MemberTables, ModelTables
 from nirclf.report.text import figure
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import count
@@ -61,7 +61,30 @@ def member_text(member: Member) -> str:
         size = count(int(member.tuning), parameter.removesuffix("s"))
     else:
         size = f"{parameter} {figure(member.tuning)}"
+    if "gamma" in member.settings:
+        size += f", gamma {member.settings['gamma']:g}"
     return f"{member.learner.title}{after_steps(member)}, {size}{scaling}"
+
+
+def reading_line(tables: ModelTables) -> Line:
+    """How much must be measured to use a model."""
+    columns, reads = tables.model.columns, tables.reads
+    width = next((one.member.preparation.bandwidth for one in tables.members), None)
+    what = f"{len(reads):,} of the {count(len(columns.names), noun(columns))}"
+    if width:
+        what = filters_text(len(reads), width, columns)
+    elif len(reads) == len(columns.names) > 1:
+        what = f"all {count(len(reads), noun(columns))}"
+    names = (
+        f": {', '.join(reads)}" if 0 < len(reads) <= min(BRIEF_LIST, len(columns.names) - 1) else ""
+    )
+    return Line(f"The model reads {what}{names}.")
+
+
+def filters_text(number: int, width: float, columns: Columns) -> str:
+    """So many filters of a width, in the axis's unit."""
+    unit = columns.axis.unit if columns.axis else "channels"
+    return f"{count(number, 'filter')} {f'{width:g} {unit}'.strip()} wide"
 
 
 def equation(tables: MemberTables, output: str, most: int | None = None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from nirclf.report.screens.blocks import Block, Line, Series, Sheet, Sketch
 from nirclf.report.screens.model import column_title, noun
@@ -15,6 +16,7 @@ from nirclf.workflows.records import Evaluation
 _CURVE_ROWS = 11  # both ends, and every tenth point of the usual grid
 _STABLE_ROWS = 10
 _MOST_NAMED = 30  # kept columns that are still worth naming in a sentence
+_FORM_HEADINGS = {"l1_ratio": "L1 share", "gamma": "Gamma", "max_features": "Selection"}
 
 
 def certificate(
@@ -28,7 +30,7 @@ def certificate(
         yield Line(text, "aside")
 
 
-def choice_lines(record: Evaluation, tables: SelectionTables, style: str) -> Iterator[Line]:
+def choice_lines(record: Evaluation, tables: SelectionTables, style: str) -> Iterator[Block]:
     """Which value was chosen and why, and what the other rule would choose."""
     selection, limit = tables.selection, record.spec.model.max_features
     chosen = tables.curve.iloc[selection.index]
@@ -49,6 +51,29 @@ def choice_lines(record: Evaluation, tables: SelectionTables, style: str) -> Ite
         f"{figure(other[tables.parameter], 7)}, with {count(int(other['nonzero']), column)}.",
         "aside",
     )
+    if tables.forms is not None:
+        yield _forms_sheet(tables.forms, tables.parameter)
+
+
+def _forms_sheet(forms: pd.DataFrame, parameter: str) -> Sheet:
+    """The L1 shares, gammas or ways of selecting that were tuned against each other."""
+    settings = [name for name in _FORM_HEADINGS if name in forms]
+    rows = [
+        [_setting_text(name, one[name]) for name in settings]
+        + [figure(one[parameter]), figure(one["validation"]), figure(one["se"], 2)]
+        for one in forms.to_dict("records")
+    ]
+    header = [*map(_FORM_HEADINGS.__getitem__, settings), capitalised(parameter)]
+    chosen = int(forms["chosen"].argmax())
+    rows = [["chosen" if at == chosen else "", *row] for at, row in enumerate(rows)]
+    header = ["", *header, "Validation", "Std. error"]
+    return Sheet("Each at its best", header, rows, 1 + len(settings), marked=chosen)
+
+
+def _setting_text(name: str, value: float) -> str:
+    if name != "max_features":
+        return f"{value:g}"
+    return "by the penalty" if np.isnan(value) else f"best {value:g}"
 
 
 def curve_blocks(record: Evaluation, tables: SelectionTables, details: bool) -> Iterator[Block]:

@@ -91,6 +91,11 @@ class ModelTables:
         return self.members[0] if self.model.only_member else None
 
     @property
+    def reads(self) -> list[str]:
+        """The columns that must be measured; with filters, their centres."""
+        return [self.model.columns.names[j] for j in self.model.from_readings.needs]
+
+    @property
     def boundary_score(self) -> float | None:
         """The score at which a single model of two classes changes its answer."""
         has_one_score = len(self.model.classes) == 2 and self.model.only_member

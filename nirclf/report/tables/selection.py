@@ -39,6 +39,25 @@ class SelectionTables:
         )
 
     @cached_property
+    def forms(self) -> pd.DataFrame | None:
+        """Each form of the learner at its best, if several were tried."""
+        forms = self.selection.forms
+        if len(forms) == 1:
+            return None
+        has_ratios = len({learner.l1_ratio for learner, _ in forms}) > 1
+        return pd.DataFrame(
+            {
+                **({"l1_ratio": learner.l1_ratio} if has_ratios else {}),
+                **learner.settings,
+                self.parameter: curve.grid[curve.best()],
+                "validation": curve.validation[curve.best()],
+                "se": curve.se[curve.best()],
+                "chosen": curve is self.selection.curve,
+            }
+            for learner, curve in forms
+        )
+
+    @cached_property
     def paths(self) -> pd.DataFrame | None:
         """Each coefficient per sd along the curve, if the models are linear."""
         path, member = self.selection.path, self.selection.member
@@ -69,5 +88,10 @@ class SelectionTables:
 
     def named(self) -> dict[str, pd.DataFrame]:
         """Every table that applies, by the name of its file."""
-        tables = {"curve": self.curve, "stability": self.stability, "stability-bands": self.bands}
+        tables = {
+            "curve": self.curve,
+            "forms": self.forms,
+            "stability": self.stability,
+            "stability-bands": self.bands,
+        }
         return {name: table for name, table in tables.items() if table is not None}
