@@ -66,6 +66,7 @@ def _compiled():
     import nirclf
 
     nirclf.fit_path([[0.0], [1.0], [2.0]], [0, 1, 0], lambdas=[0.1])
+    nirclf.evaluate(CASES / "csv/train.csv", max_features=1, folds=2)
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ REASONS = [
     "holds no channel",
     "rank deficient",
     "are separated by",
-    "as few as",
+    "is too few",
+    "whole spectrum",
 ]
 
 

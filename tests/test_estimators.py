@@ -107,7 +107,7 @@ def test_coefficients_line_up_with_a_frame_that_has_an_id():
         ({"penalty": "none", "max_features": 1}, "needs a penalty"),
         ({"penalty": "none", "alpha": 0.1}, "needs a penalty"),
         ({"penalty": None}, "one name"),
-        ({"penalty": "l2", "max_features": 1}, "keeps every column"),
+        ({"penalty": "l2", "relax": True}, "keeps every column"),
         ({"alpha": 0.1, "max_features": 1}, "contradict"),
         ({"pretreat": "sg1:4"}, "odd window"),
         ({"measure": "mse"}, "only for"),

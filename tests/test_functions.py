@@ -22,6 +22,7 @@ CALLS = {
     "inspect": ([TRAIN], {"test": TEST}),
     "tsne": ([TRAIN], {"perplexity": 5}),
     "select-lambda": ([TRAIN], {"folds": 3, "rule": "1se"}),
+    "select-channels": ([TRAIN], {"folds": 3, "bandwidth": 4}),
     "evaluate": ([TRAIN], {"test": TEST, "penalty": "l1,l2", "pretreat": "snv", "splits": 5}),
     "search": ([TRAIN], {"folds": 3, "top": 2}),
     "predict": (["model.json", TEST], {"bands": "0.2,0.6"}),
