@@ -162,7 +162,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(cli, model):
         (saved[:500], "damaged"),
         (json.dumps(document | {"threshold": 0.4}), "damaged"),
         (json.dumps({key: document[key] for key in document if key != "members"}), "damaged"),
-        (json.dumps(document | {"format_version": 3}), "format 3, newer than the format 2"),
+        (json.dumps(document | {"format_version": 4}), "format 4, newer than the format 3"),
         ("[]", "not a nirclf model"),
     ]:
         model.write_text(content)
