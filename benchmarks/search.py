@@ -1,76 +1,116 @@
-"""The default search's test error beside cv.glmnet's and the PLS-DA baseline's."""
+"""The default search beside release 0.1's and a tuned PLS: test figures and CPU time."""
 
 import argparse
 import json
-import time
-from collections.abc import Iterator
+import resource
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.model_selection import train_test_split
 
-from benchmarks.harness import NIRCLF, exchange, glmnet, print_heading, print_row, run
+from benchmarks.harness import NIRCLF, print_heading, print_row
+from benchmarks.sets import RealSet, real_sets, run_command
 
-METHODS = ["search", "cv.glmnet", "PLS-DA"]
-
-
-def splits(
-    folder: Path, options: argparse.Namespace
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, int]]:
-    train, test = (pd.read_csv(folder / f"{part}.csv.gz") for part in ("train", "test"))
-    pooled = pd.concat([train, test])
-    pooled = pooled[~pooled.drop(columns="label").duplicated()]
-    share = len(test) / (len(train) + len(test))
-    for seed in range(3 if options.published else 10):
-        fresh = train_test_split(pooled, test_size=share, stratify=pooled.label, random_state=seed)
-        yield *((train, test) if options.published else fresh), seed
+FEW = 8  # samples a class
+# RMSEP on these sets' published splits, from GBeurier/nirs4all-aom.
+TUNED_TABPFN = {
+    "beer_extract": 0.152,
+    "biscuit_fat": 0.450,
+    "biscuit_sucrose": 0.956,
+    "corn_oil": 0.0247,
+    "corn_starch": 0.0640,
+}
+SLOW_SECONDS = 5
+MANY_CLASSES = 10
 
 
-def errors(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> list[float]:
-    """Each method's test error in percent, then the search's seconds."""
-    classes = np.unique(train.label)
-    x, x_test = (part.drop(columns="label").to_numpy() for part in (train, test))
-    with exchange(x=x, y=np.searchsorted(classes, train.label), x_test=x_test) as folder:
-        glmnet("labels", "multinomial" if len(classes) > 2 else "binomial", 1, folder)
-        theirs = np.mean(classes[np.fromfile(folder / "labels").astype(int)] != test.label)
-        train.to_csv(folder / "train.csv", index=False)
-        test.to_csv(folder / "test.csv", index=False)
-        files = [folder / "train.csv", "--test", folder / "test.csv", "--target", "label"]
-        start = time.perf_counter()
-        result = json.loads(run([*NIRCLF, "search", *files, "--seed", seed, "--json"]))
-        elapsed = time.perf_counter() - start
-    ours, baseline = (
-        one["test"]["metrics"]["error"] for one in (result["runs"][0], result["baseline"])
+def jobs(real: RealSet, seeds: Sequence[int]) -> Iterator[tuple[str, int, RealSet]]:
+    if not real.has_classes:
+        yield "amount", 0, real
+        return
+    for seed in seeds:
+        yield "full", seed, real.fresh(seed)
+        yield "few", seed, real.fresh(seed, FEW)
+
+
+def measure(command: Sequence[object], real: RealSet) -> dict[str, float]:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    document = run_command([*command, "search"], real, "--jobs", 1)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    (run,) = document["runs"]
+    return {
+        "figure": real.figure(run),
+        "brier": run["test"]["metrics"].get("brier", np.nan),
+        "pls": real.figure(document["baseline"]),
+        "seconds": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime,
+    }
+
+
+def released(options: argparse.Namespace, key: str, real: RealSet) -> dict[str, float]:
+    """0.1's figures, from the cache if there is one: they take most of the time."""
+    if real.name in options.too_slow:
+        return {}
+    file = options.cache / f"{key}.json" if options.cache else None
+    if file and file.exists():
+        return json.loads(file.read_text())
+    figures = measure([options.old], real)
+    if file:
+        file.write_text(json.dumps(figures))
+    return figures
+
+
+def geometric_mean(ratios: pd.Series) -> float:
+    return float(np.exp(np.log(ratios).mean()))
+
+
+def summarise(table: pd.DataFrame) -> None:
+    table = table.dropna(subset="old_figure")
+    amounts = table[table.kind == "amount"].set_index("name")
+    ratios = amounts.figure / amounts.old_figure
+    tabpfn = (amounts.figure / pd.Series(TUNED_TABPFN)).dropna()
+    print(
+        f"\nRMSEP over 0.1's {geometric_mean(ratios):.3f} (worst {ratios.max():.2f}), over PLS's "
+        f"{geometric_mean(amounts.figure / amounts.pls):.3f}, over TabPFN's "
+        f"{geometric_mean(tabpfn):.3f}"
     )
-    return [100 * ours, 100 * theirs, 100 * baseline, elapsed]
+    for kind in ("full", "few"):
+        means = table[table.kind == kind].mean(numeric_only=True)
+        print(
+            f"Classes, {kind}: error {means.figure:.2f}% (0.1: {means.old_figure:.2f}%, PLS-DA: "
+            f"{means.pls:.2f}%), Brier score {means.brier:.4f} (0.1: {means.old_brier:.4f})"
+        )
+    slow, full = amounts[amounts.old_seconds > SLOW_SECONDS], table[table.kind == "full"]
+    many = full[full.classes >= MANY_CLASSES]
+    print(
+        f"CPU time of 0.1 over ours: slow amounts {(slow.old_seconds / slow.seconds).min():.1f} at "
+        f"least, all classes {full.old_seconds.sum() / full.seconds.sum():.1f}, many classes "
+        f"{(many.old_seconds / many.seconds).min():.1f} at least"
+    )
 
 
 def main(options: argparse.Namespace) -> None:
-    print_heading("Set", *(f"{method}, %" for method in METHODS), "Search, s")
-    results = []
-    for file in sorted(options.sets.glob("*/train.csv.gz")):
-        if file.parent.name not in options.skip:
-            results.append([errors(*split) for split in splits(file.parent, options)])
-            print_row(file.parent.name, *(f"{mean:.1f}" for mean in np.mean(results[-1], axis=0)))
-    table = np.array(results)  # (sets, splits, figures)
-    print_row("Mean", *(f"{mean:.2f}" for mean in table.mean(axis=(0, 1))[:3]), "")
-    print()
-    for column, method in enumerate(METHODS[1:], 1):
-        gains = (table[..., column] - table[..., 0]).mean(axis=0)
-        margin = stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains)
-        print(
-            f"{method} less search: {gains.mean():.2f} points (95% interval over splits "
-            f"{gains.mean() - margin:.2f} to {gains.mean() + margin:.2f})"
-        )
+    shown = ["figure", "old_figure", "pls", "brier", "old_brier", "seconds", "old_seconds"]
+    print_heading("Set", "Job", "Search", "0.1", "PLS", "Brier", "0.1", "CPU s", "0.1")
+    rows = []
+    for real in real_sets(options.sets, options.only):
+        classes = real.train["label"].nunique()
+        for kind, seed, split in jobs(real, options.seeds) if classes > 1 else ():
+            old = released(options, f"{real.name}-{kind}-{seed}", split)
+            row = measure(NIRCLF, split) | {f"old_{name}": old[name] for name in old}
+            print_row(
+                real.name, f"{kind} {seed}", *(f"{row.get(one, np.nan):.3g}" for one in shown)
+            )
+            rows.append(row | {"name": real.name, "kind": kind, "classes": classes})
+    summarise(pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path, help="a folder of NAME/train.csv.gz and test.csv.gz")
-    parser.add_argument(
-        "--published", action="store_true", help="the given splits, with three seeds"
-    )
-    parser.add_argument("--skip", action="append", default=[], help="a set to leave out")
+    parser.add_argument("sets", type=Path, nargs="+", help="folders of NAME/train.csv.gz")
+    parser.add_argument("--old", type=Path, required=True, help="release 0.1's nirclf command")
+    parser.add_argument("--only", action="append", help="a set to run")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2], help="of fresh splits")
+    parser.add_argument("--too-slow", action="append", default=[], help="a set to spare 0.1")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps 0.1's figures")
     main(parser.parse_args())

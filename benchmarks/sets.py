@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import run
+from nirclf.api.arrays import as_dataset
+from nirclf.workflows.grouping import infer_replicates
+from nirclf.workflows.splitting import sampler
 
 MOST_CLASSES = 25  # more whole numbers than this are amounts
 
@@ -36,6 +40,25 @@ class RealSet(NamedTuple):
         if "group" in self.train:
             options["group"] = "group"
         return options if self.has_classes else options | {"family": "gaussian"}
+
+    def fresh(self, seed: int, per_class: int | None = None) -> "RealSet":
+        """Another split of the pooled rows, of the same size or with so many samples a class."""
+        pooled = pd.concat([self.train, self.test], ignore_index=True)
+        family = "multinomial" if self.has_classes else "gaussian"
+        rows = as_dataset(channels(pooled), pooled["label"].to_numpy(), family, None)
+        if "group" in pooled:
+            groups = pd.factorize(pooled["group"])[0]
+        else:
+            found = infer_replicates(rows)
+            groups = found.groups if found else np.arange(len(pooled))
+        rng, rows = np.random.default_rng(seed), replace(rows, groups=groups)
+        is_test = np.zeros(len(pooled), bool)
+        is_test[sampler(rows).hold_out(len(self.test) / len(pooled), rng, keep=2)] = True
+        is_train = ~is_test
+        for code in range(len(rows.target.classes)) if per_class else ():
+            samples = rng.permutation(np.unique(groups[is_train & (rows.y == code)]))
+            is_train &= (rows.y != code) | np.isin(groups, samples[:per_class])
+        return RealSet(self.name, pooled[is_train], pooled[is_test])
 
     def figure(self, run: dict) -> float:
         """From a run's JSON: the test error in percent, or the RMSEP."""

@@ -11,7 +11,9 @@ from nirclf.workflows.records import Evaluation
 from nirclf.workflows.search import search_study
 from nirclf.workflows.study import Study
 
-_OPTIONS = "penalty pretreat pipelines top max_features bandwidth l1_ratio standardize measure"
+_OPTIONS = (
+    "penalty pretreat pipelines top linear max_features bandwidth l1_ratio standardize measure"
+)
 
 
 class _Search(Estimator):
@@ -24,6 +26,7 @@ class _Search(Estimator):
         pretreat: str | None = None,
         pipelines: Sequence[str] | None = None,
         top: int | None = None,
+        linear: bool = False,
         max_features: int | None = None,
         bandwidth: float | None = None,
         l1_ratio: float | None = None,
@@ -39,6 +42,7 @@ class _Search(Estimator):
         self.pretreat = pretreat
         self.pipelines = pipelines
         self.top = top
+        self.linear = linear
         self.max_features = max_features
         self.bandwidth = bandwidth
         self.l1_ratio = l1_ratio
@@ -65,8 +69,8 @@ class SearchRegressor(Regressor, _Search):
 
     Parameters
     ----------
-    penalty, pretreat, pipelines, top, max_features, bandwidth, l1_ratio, standardize, measure,
-    covariates, impute
+    penalty, pretreat, pipelines, top, linear, max_features, bandwidth, l1_ratio, standardize,
+    measure, covariates, impute
         As the options of `search`. None leaves the choice to the search.
     cv, n_jobs, random_state
         As in `PenalizedRegressor`.
@@ -94,6 +98,7 @@ class SearchClassifier(Classifier, _Search):
         pretreat: str | None = None,
         pipelines: Sequence[str] | None = None,
         top: int | None = None,
+        linear: bool = False,
         max_features: int | None = None,
         bandwidth: float | None = None,
         l1_ratio: float | None = None,
@@ -112,6 +117,7 @@ class SearchClassifier(Classifier, _Search):
             pretreat=pretreat,
             pipelines=pipelines,
             top=top,
+            linear=linear,
             max_features=max_features,
             bandwidth=bandwidth,
             l1_ratio=l1_ratio,

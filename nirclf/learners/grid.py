@@ -55,6 +55,8 @@ def automatic_lambdas(
     bottom, floor = bottom * mixed, floor * mixed
     if not is_ridge and l1_ratio < 1:  # in small units the ridge part outweighs the rest
         floor *= min(1.0, widest)
+    if is_ridge and is_amount:  # its curve is smooth, and a closed form gives it all at once
+        return Grid.fixed(np.geomspace(top, floor, _POINTS))
     decades = round(np.log10(bottom / floor))
     first = top * np.geomspace(1, bottom / top, _POINTS)
     rest = np.geomspace(bottom, floor, decades * _POINTS_A_DECADE + 1)[1:]

@@ -6,17 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from nirclf.learners.classes import LinearLearner, closed_form_path
+from nirclf.learners.discriminant import as_log_odds, discriminants
 from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.path import StandardizedProblem
 from nirclf.learners.grid import Grid
 from nirclf.learners.links import IDENTITY
 from nirclf.learners.protocols import Design
-from nirclf.support.arrays import Floats
-
-# As shares of the columns' total variance: from all of it to rounding's level, four to a decade.
-_SHRINKAGES = np.geomspace(1, 1e-8, 33)
-_NULL_VARIANCE = 1e-13  # a component below this share of the first is rounding error
-_WITHIN_FLOOR = 1e-6  # of its trace, which keeps the within-class covariance invertible
+from nirclf.learners.spectral import SHRINKAGES, Components, times
+from nirclf.support.arrays import ROUNDING, Floats
 
 
 class ShrinkageLDA(LinearLearner):
@@ -48,50 +45,23 @@ class ShrinkageLDA(LinearLearner):
         """Shrinkages in proportion to the columns' variance, whatever the classes."""
         problem = self.standardized(replace(design, link=IDENTITY)).problem
         z = problem.z[:-1]
-        return Grid.fixed((np.einsum("ji,ji,i->", z, z, problem.weights) or 1.0) * _SHRINKAGES)
+        return Grid.fixed((np.einsum("ji,ji,i->", z, z, problem.weights) or 1.0) * SHRINKAGES)
 
     def solve(self, problem: StandardizedProblem, values: Floats, is_final: bool) -> LambdaPath:
         """Every shrinkage from one eigendecomposition."""
         z, y, weights = problem.problem.z[:-1], problem.problem.y, problem.problem.weights
-        is_binary = len(y) == 1
         indicators = problem.family.class_indicators(y)
-        priors, root_weights = indicators @ weights, np.sqrt(weights)
-        targets, z = (indicators - priors[:, None])[1:], z * root_weights
+        targets = (indicators - (indicators @ weights)[:, None])[1:]
+        components = Components(z, weights)
+        patterns, shrinkage = components.patterns, components.shrinkage(values)
+        loads = shrinkage[:, None] * components.loads(targets)
 
-        is_wide = len(z) > len(weights)
-        variances, vectors = np.linalg.eigh(z.T @ z if is_wide else z @ z.T)
-        kept = variances > _NULL_VARIANCE * max(variances[-1], 1e-300)
-        variances, vectors = variances[kept], vectors[:, kept]
-        patterns = vectors if is_wide else z.T @ (vectors / np.sqrt(variances))  # rows, components
-        shrinkage = variances / (variances + values[:, None])
-        loads = shrinkage[:, None] * ((targets * root_weights) @ patterns)
-
-        fitted = _times(loads, patterns.T / root_weights)
-        slack = (1 - weights - shrinkage @ (patterns**2).T).clip(1e-12)[:, None]
-        left_out = targets / (1 - weights).clip(1e-12) - (targets - fitted) / slack
-        directions, intercepts = _discriminants(left_out, indicators, weights)
-        loads = directions.transpose(0, 2, 1) @ loads
-        if is_binary:
-            loads, intercepts = np.diff(loads, axis=1), np.diff(intercepts, axis=1)
-        if is_wide:
-            slopes = _times(_times(loads / variances, vectors.T), z.T)
-        else:
-            slopes = _times(loads / np.sqrt(variances), vectors.T)
-        return closed_form_path(problem, values, slopes, intercepts)
+        fitted = times(loads, patterns.T / components.root_weights)
+        slack = (1 - weights - shrinkage @ (patterns**2).T).clip(ROUNDING)[:, None]
+        left_out = targets / (1 - weights).clip(ROUNDING) - (targets - fitted) / slack
+        mixtures, intercepts = discriminants(left_out, indicators, weights)
+        loads, intercepts = as_log_odds(mixtures @ loads, intercepts, len(y))
+        return closed_form_path(problem, values, components.slopes(loads), intercepts)
 
 
-def _discriminants(scores: Floats, indicators: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """LDA on each model's scores, (models, classes - 1, rows): its directions and intercepts."""
-    priors = indicators @ weights
-    means = scores @ (indicators * weights).T / priors
-    residuals = scores - means @ indicators
-    within = (residuals * weights) @ residuals.transpose(0, 2, 1)
-    floor = _WITHIN_FLOOR * np.trace(within, axis1=1, axis2=2) + 1e-30
-    directions = np.linalg.solve(within + floor[:, None, None] * np.eye(scores.shape[1]), means)
-    return directions, np.log(priors) - (means * directions).sum(axis=1) / 2
-
-
-def _times(stack: Floats, matrix: Floats) -> Floats:
-    """As one product rather than one for each model."""
-    flat = stack.reshape(stack.shape[0] * stack.shape[1], -1) @ matrix
-    return flat.reshape(*stack.shape[:2], -1)
+LDA = ShrinkageLDA()

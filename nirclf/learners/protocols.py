@@ -105,6 +105,7 @@ class Learner(Protocol):
     l1_ratio: float = 0.0
     is_penalised: bool = True  # False marks the maximum-likelihood fit, which has nothing to tune
     method: str = ""  # a sentence for the report, unless it maximises its link's likelihood
+    is_linear: bool = True  # in the prepared columns
     is_sparse: bool = False  # its penalty drops columns
     max_features: int | None = None  # its budget of measured columns
 
@@ -149,6 +150,7 @@ class Variant(Learner):
     def __post_init__(self) -> None:
         self.name, self.title, self.method = self.base.name, self.base.title, self.base.method
         self.parameter, self.l1_ratio = self.base.parameter, self.base.l1_ratio
+        self.is_linear = self.base.is_linear
 
     def check_optimum_exists(self, design: Design, names: Sequence[str]) -> None:
         """As the other learner does."""

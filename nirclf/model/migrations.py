@@ -25,7 +25,7 @@ CONTENT_KEYS = {
         "adapter",
     ),
 }
-CONTENT_KEYS[3] = CONTENT_KEYS[2]
+CONTENT_KEYS[3] = (*CONTENT_KEYS[2], "sharpness")
 
 
 def _from_format_1(content: Content) -> Content:
@@ -65,8 +65,9 @@ def _member_of_1(member: Content) -> Content:
 
 
 def _from_format_2(content: Content) -> Content:
-    """Format 2's learners had no settings."""
-    return content | {"members": [member | {"settings": {}} for member in content["members"]]}
+    """Format 2's learners had no settings, and its averages were not calibrated."""
+    members = [member | {"settings": {}} for member in content["members"]]
+    return content | {"members": members, "sharpness": 1.0}
 
 
 # By the format that each starts from.

@@ -17,6 +17,7 @@ from nirclf.data.target import Target
 from nirclf.errors import RowError, warn
 from nirclf.model.acceptance.limits import Answers, FixedLimits, Limits
 from nirclf.model.adapter import Adapter
+from nirclf.model.blend import blend
 from nirclf.model.member import Member
 from nirclf.model.memory import RowHashes
 from nirclf.model.prediction import Prediction
@@ -48,6 +49,7 @@ class Model:
     members: tuple[Member, ...]  # a model of one class has none
     threshold: float = 0.5
     priors: tuple[float, ...] = ()  # if given, the class that most exceeds its prior wins
+    sharpness: float = 1.0  # the power that calibrates the members' mean probabilities
     limits: Limits = field(default_factory=FixedLimits)
     confidence: float = USUAL_CONFIDENCE  # of the limits, unless another is asked for
     memory: tuple[RowHashes, ...] = ()  # of the training rows
@@ -176,7 +178,11 @@ class Model:
         """The responses, given each member's scores."""
         pairs = zip(self.members, scores, strict=True)
         responses = [member.link.respond(own) for member, own in pairs]
-        return np.average(responses, 0, [member.weight for member in self.members])
+        return self.blend(responses)
+
+    def blend(self, responses: Sequence[Floats]) -> Floats:
+        """The responses, given each member's own."""
+        return blend(responses, [member.weight for member in self.members], self.sharpness)
 
     def decide(self, responses: Floats) -> Floats:
         """Each row's class code, or its amount."""

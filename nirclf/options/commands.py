@@ -9,12 +9,12 @@ _READING = (
     f"{_FILE} test test_sheet target labels test_labels positive cut features drop group weights "
     "covariates categorical impute family exclude order unknown"
 )
-_MODEL = "test_fraction penalty l1_ratio multiclass unpenalized standardize balance"
+_MODEL = "test_fraction penalty l1_ratio kernel_width multiclass unpenalized standardize balance"
 _PATH = "pretreat lambda_grid max_features bandwidth relax rule stability"
 _SPLITS = (
     "splits val_fraction stratify folds repeats splits_file measure seed jobs scheduler details"
 )
-_SEARCH = "pretreat max_features bandwidth pipelines top nested"
+_SEARCH = "pretreat max_features bandwidth pipelines linear top nested"
 _FIXED = "lambda_ c solver learning_rate iterations"
 _RESULT = "threshold confidence save require"
 _ALWAYS = "json out quiet color config debug"

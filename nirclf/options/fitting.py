@@ -52,13 +52,17 @@ class ModelOptions:
     penalty: tuple[str, ...] = option(
         MODEL,
         "LIST",
-        "l1 (lasso), l2 (ridge), enet, lda (shrinkage LDA) or none; several run side by side.",
+        "l1 (lasso), l2 (ridge), enet, lda (shrinkage LDA), pls, kernel, spline or none; "
+        "several run side by side.",
         each(_learner),
         (),
         usual=USUAL_PENALTY,
     )
     l1_ratio: float | GridList | None = option(
         MODEL, "LIST", "The L1 share of enet; several are tuned.", _l1_ratios, usual=USUAL_L1_RATIO
+    )
+    kernel_width: float | None = option(
+        MODEL, "X", "In median distances between rows; 1, 2 and 4 are tried.", bounded(1e-3, 1e3)
     )
     relax: bool = switch(MODEL, "Tune a blend with the unpenalised refit, as glmnet's relax does.")
     multiclass: str = option(
@@ -240,8 +244,9 @@ class SearchOptions:
         lambda text: [parse_chain(text)],
         (),
     )
+    linear: bool = switch(SEARCH, "Keep to linear members, which have coefficients.")
     top: int | None = option(
-        SEARCH, "K", "Average the best K pipelines; 1 gives a single one.", whole(1, 1000)
+        SEARCH, "K", "Average the best K pipelines equally; 1 gives a single one.", whole(1, 1000)
     )
     nested: int | None = option(
         SEARCH, "K", "Estimate the whole search's error on K outer folds.", whole(2, 1000)

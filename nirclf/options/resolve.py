@@ -123,6 +123,8 @@ def _displaced(chosen: Mapping[str, Any]) -> Iterator[str]:
             yield from (name for way in unused for name in way)
     if "penalty" in chosen and "enet" not in chosen["penalty"]:
         yield "l1_ratio"
+    if "penalty" in chosen and "kernel" not in chosen["penalty"]:
+        yield "kernel_width"
 
 
 def _read_config(file: Path) -> dict[str, Any]:

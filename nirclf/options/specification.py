@@ -34,6 +34,7 @@ _FOR_A_PREDICTOR = (
     "penalty",
     "l1_ratio",
     "bandwidth",
+    "kernel_width",
     "multiclass",
     "unpenalized",
     "standardize",
@@ -141,6 +142,8 @@ def _learners(spec: Specification) -> Iterator[str]:
     model = spec.model
     if model.l1_ratio is not None and "enet" not in model.penalty:
         yield "--l1-ratio is only for --penalty enet."
+    if model.kernel_width and "kernel" not in model.penalty:
+        yield "--kernel-width is only for --penalty kernel."
     is_channel_study = spec.invocation.command == "select-channels"
     if model.bandwidth and not (model.max_features or is_channel_study):
         yield "--bandwidth needs --max-features, the number of filters."
@@ -162,6 +165,8 @@ def _learners(spec: Specification) -> Iterator[str]:
         learner = LEARNERS[name]
         if reason := learner.refusal(spec.data.predicts_amount):
             yield f"--penalty {name} {reason}."
+        if spec.search.linear and not learner.is_linear:
+            yield f"--linear and --penalty {name} contradict each other; give one of them."
         for option in filter(spec.departs, learner.refused_options):
             yield f"{flag(option)} cannot apply to {name}, which {learner.refused_options[option]}."
 

@@ -29,14 +29,18 @@ class FoldScore(NamedTuple):
     kept: Any
 
 
-def score_fold(measure: Measure, keep: Callable[[Fold], Any] | None, fold: Fold) -> FoldScore:
+def score_fold(
+    measure: Measure, keep: Callable[[Fold], Any] | None, fold: Fold, with_training: bool = False
+) -> FoldScore:
     """Reduce a split's fit to its figures, and to whatever `keep` takes from it."""
     data = fold.data
     weights = np.ones(len(data)) if data.weights is None else data.weights
     groups = None if data.groups is None else data.groups[fold.held_out]
     samples = Samples.of(groups, len(fold.held_out))
     if measure.by_row:
-        train, validation, mean_square = _mean_losses(measure, fold, weights, samples)
+        train, validation, mean_square = _mean_losses(
+            measure, fold, weights, samples, with_training
+        )
     else:
         train, validation, mean_square = _set_figures(measure, fold, weights)
     return FoldScore(
@@ -51,25 +55,33 @@ def score_fold(measure: Measure, keep: Callable[[Fold], Any] | None, fold: Fold)
     )
 
 
-def _mean_losses(measure: Measure, fold: Fold, weights: Floats, samples: Samples) -> Floats:
+def _mean_losses(
+    measure: Measure, fold: Fold, weights: Floats, samples: Samples, with_training: bool
+) -> Floats:
     assert measure.by_row is not None
     data, link, held_out = fold.data, fold.fit.spec.link, fold.held_out
     by_side = np.zeros((2, len(data)))
     for side, rows in zip(by_side, (fold.fit.rows, held_out), strict=True):
         side[rows] = measure.row_weights(data.y[rows], weights[rows], len(data.target.classes))
     of_held_out = by_side[1, held_out]
-    if measure == MSE and fold.path.training_mse is not None:
-        losses = measure.by_row(link, fold.held_out_scores(), data.y[held_out])
-        mean_square = _mean_square(losses, of_held_out, samples)
-        return np.vstack([fold.path.training_mse, losses @ of_held_out, mean_square])
+    known = fold.path.training_mse if measure == MSE else None
+    if known is not None or not with_training:
+        losses = measure.by_row(
+            link, _judged(measure, fold, fold.held_out_scores), data.y[held_out]
+        )
+        train = np.zeros(len(losses)) if known is None else known
+        return np.vstack([train, losses @ of_held_out, _mean_square(losses, of_held_out, samples)])
     parts = []
     for scores in fold.all_scores():
-        # A balanced fit's own scores make its calls, and those with offsets its probabilities.
-        judged = scores if measure.judges_calls else fold.fit.as_risks(scores)
-        losses = measure.by_row(link, judged, data.y)
+        losses = measure.by_row(link, _judged(measure, fold, scores), data.y)
         mean_square = _mean_square(losses[:, held_out], of_held_out, samples)
         parts.append(np.vstack([by_side @ losses.T, mean_square]))
     return np.hstack(parts)
+
+
+def _judged(measure: Measure, fold: Fold, scores: Floats) -> Floats:
+    """A balanced fit's own scores make its calls, and those with offsets its probabilities."""
+    return scores if measure.judges_calls else fold.fit.as_risks(scores)
 
 
 def _mean_square(losses: Floats, weights: Floats, samples: Samples) -> Floats:

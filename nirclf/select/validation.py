@@ -45,6 +45,7 @@ class Validation:
     splits: Sequence[Split]
     rows: int
     measure: Measure
+    traces_training: bool = True  # if not, a curve's training figures are 0, and cost nothing
 
     def trace(
         self,
@@ -87,7 +88,7 @@ class Validation:
         requests: list[PathRequest],
         keep: Callable[[Fold], Any] | None,
     ) -> list[Traced]:
-        reduce = partial(score_fold, self.measure, keep)
+        reduce = partial(score_fold, self.measure, keep, with_training=self.traces_training)
         results = crossfit(self.runner, label, source, requests, self.splits, reduce)
         return [
             Traced(
@@ -99,4 +100,4 @@ class Validation:
 
 
 def _responses(fold: Fold) -> Floats:
-    return fold.fit.spec.link.respond(fold.fit.as_risks(fold.held_out_scores()))[0]
+    return fold.fit.spec.link.respond(fold.fit.as_risks(fold.held_out_scores))[0]

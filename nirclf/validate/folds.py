@@ -152,6 +152,7 @@ class Fold:
         """All the rows, on either side of the split."""
         return self.fit.source.data
 
+    @cached_property
     def held_out_scores(self) -> Floats:
         """Each model's scores of the held-out rows: (models, outputs, rows)."""
         return self.path.scores(self._narrow(self.fit.x[self.held_out]))
@@ -163,7 +164,7 @@ class Fold:
         if known is not None and fit.spec.balance == "none" and fit.design.weights is None:
             scores = np.zeros((*known.shape[:2], rows))
             scores[:, :, fit.rows] = known
-            scores[:, :, self.held_out] = self.held_out_scores()
+            scores[:, :, self.held_out] = self.held_out_scores
             yield scores
             return
         outputs = len(fit.spec.link.output_names(self.data.target.classes))

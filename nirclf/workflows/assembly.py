@@ -1,6 +1,6 @@
 """Make fitted members into a whole model, with its limits and its provenance."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,11 +22,11 @@ from nirclf.workflows.testing import Trial
 
 
 def finish_run(
-    study: Study, calibration: Calibration, bare: Run, pipelines: Iterable[Pipeline]
+    study: Study, calibration: Calibration, bare: Run, pipelines: Sequence[Pipeline]
 ) -> Run:
     """The run with its model whole, and put to the test."""
     with one_blas_thread():
-        held_out = calibration.held_out(pipelines)
+        held_out = calibration.held_out(bare.model, pipelines)
         model = _assemble(study, calibration, bare.model, held_out)
     trial = Trial.of(model, study.test, study.challenge)
     return replace(bare, model=model, held_out=held_out, trial=trial)

@@ -1,8 +1,8 @@
 """Set a model's limits, from what it says of training samples while they are held out."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,14 @@ from nirclf.errors import CertificationError, InputError
 from nirclf.model.acceptance.held_out import HeldOut
 from nirclf.model.acceptance.limits import FixedLimits, HeldOutLimits, Limits
 from nirclf.model.acceptance.novelty import Novelty, learn_novelty
-from nirclf.parallel.threads import Runner, Shared
+from nirclf.model.model import Model
+from nirclf.parallel.threads import Runner
+from nirclf.prepare.preparation import pretreat
+from nirclf.select.validation import Validation
 from nirclf.support.arrays import Flags, Floats, Indices
 from nirclf.support.phrases import count
 from nirclf.support.samples import Samples
+from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec
 from nirclf.validate.splits import Split
 from nirclf.workflows.splitting import Scheme, Stream, sampler
@@ -32,7 +36,7 @@ _MOST_RECORDS = 2000  # rows; they fix a 99% limit well enough, and bound the sa
 class Pipeline(NamedTuple):
     """A member of a model, as the fold loop can fit it again."""
 
-    source: Shared
+    chain: Chain
     spec: ModelSpec
     tuning: float
 
@@ -74,20 +78,28 @@ class Calibration:
             return Scheme(splits, count(folds, "fold"))
         return Scheme(splits[:needed], f"{needed} of {folds} folds")
 
-    def held_out(self, pipelines: Iterable[Pipeline]) -> HeldOutRows | None:
-        """These pipelines' mean answer for the held-out rows; None if they cannot give one."""
+    def held_out(self, model: Model, pipelines: Sequence[Pipeline]) -> HeldOutRows | None:
+        """The model's answers for the held-out rows; None if its pipelines cannot give any."""
         splits = self.scheme.splits
         if not splits:
             return None
         rows = np.concatenate([split.held_out for split in splits])
-        validation = self.tuning.validation_on(splits)
         try:
-            responses = [validation.held_out_responses(*pipeline) for pipeline in pipelines]
+            responses = self._responses(pipelines)
         except (InputError, CertificationError):  # a fold has too few rows for what was asked
             return None
         # A model of one class has no pipelines, and only one answer.
-        mean = np.mean(responses, axis=0) if responses else np.ones((1, len(rows)))
+        mean = model.blend(responses) if responses else np.ones((1, len(rows)))
         return HeldOutRows(rows, mean, self.scheme.description)
+
+    def _responses(self, pipelines: Sequence[Pipeline]) -> list[Floats]:
+        """The tasks are the splits of a lone pipeline, or else whole pipelines."""
+        tuning, validation = self.tuning, self.tuning.validation_on(self.scheme.splits)
+        if len(pipelines) == 1:
+            ((chain, spec, value),) = pipelines
+            return [validation.held_out_responses(tuning.shared_source(chain), spec, value)]
+        work = partial(_refit, replace(validation, runner=Runner(1)), bool(tuning.spec.data.impute))
+        return list(tuning.runner.map("Setting the limits", work, tuning.shared_train, pipelines))
 
     def limits(self, held_out: HeldOutRows | None) -> Limits:
         """The limits that these answers support."""
@@ -131,6 +143,11 @@ class Calibration:
         # This work is small, so it stays on the local threads.
         runner = self.tuning.runner
         return learn_novelty(train, thinned, Runner(runner.jobs, runner.progress))
+
+
+def _refit(validation: Validation, impute: bool, train: Dataset, pipeline: Pipeline) -> Floats:
+    source = pretreat(train, pipeline.chain, impute)
+    return validation.held_out_responses(source, pipeline.spec, pipeline.tuning)
 
 
 def _could_be_known(train: Dataset, split: Split) -> Flags:

@@ -50,11 +50,13 @@ def select_channels(spec: Specification, runner: Runner) -> ChannelStudy:
 
 
 def _count_channels(tuning: Tuning, penalty: str, most: int) -> ChannelCounts:
-    options, model_spec, share = tuning.spec.model, tuning.model_spec(penalty), tuning.runner.share
+    options, model_spec = tuning.spec.model, tuning.model_spec(penalty)
     fit = prepare_fit(tuning.pretreated(options.steps), model_spec)
     fit.check_optimum_exists()
-    subsets = subset_outcomes(tuning.validation, share(fit.source), fit, most)
+    subsets = subset_outcomes(tuning.validation, tuning.shared_source(options.steps), fit, most)
     # The spectrometer is the rival, so it gets no filters.
     fit = prepare_fit(tuning.pretreated(options.pretreat or Chain()), model_spec)
-    (whole,) = trace_outcomes(tuning.validation, share(fit.source), [Plan.of(fit)])
+    (whole,) = trace_outcomes(
+        tuning.validation, tuning.shared_source(fit.source.chain), [Plan.of(fit)]
+    )
     return ChannelCounts(penalty, subsets, whole)

@@ -64,14 +64,14 @@ def evaluate_study(study: Study, tuning: Tuning, defers_limits: bool = False) ->
     with one_blas_thread():
         warnings = vet(study, spec, is_unpenalised=UNPENALISED.name in penalties)
         source = tuning.pretreated(spec.model.steps)
-        shared = tuning.runner.share(source)
+        shared = tuning.shared_source(spec.model.steps)
         for penalty in penalties:
             fit = prepare_fit(source, tuning.model_spec(penalty))
             fitted = _fit(tuning, shared, fit)
             chosen = fitted.selection.spec if fitted.selection else fit.spec
-            pipeline = Pipeline(shared, chosen, fitted.member.tuning)
-            held_out = partial(_held_out_responses, tuning, pipeline)
-            threshold = tuning.threshold(held_out, [fitted.member])
+            pipeline = Pipeline(spec.model.steps, chosen, fitted.member.tuning)
+            held_out = partial(_held_out_responses, tuning, shared, pipeline)
+            threshold = tuning.threshold(held_out, tuning.model([fitted.member]))
             bare = Run(
                 model=tuning.model([fitted.member], threshold.value),
                 selection=fitted.selection,
@@ -134,8 +134,8 @@ def _fit(tuning: Tuning, shared: Shared, fit: PreparedFit) -> _Fitted:
     return fitted if options.solver == "auto" else _with_other_solver(tuning.spec, fit, fitted)
 
 
-def _held_out_responses(tuning: Tuning, pipeline: Pipeline) -> Floats:
-    return tuning.validation.held_out_responses(*pipeline)
+def _held_out_responses(tuning: Tuning, shared: Shared, pipeline: Pipeline) -> Floats:
+    return tuning.validation.held_out_responses(shared, pipeline.spec, pipeline.tuning)
 
 
 def _best(tuning: Tuning, shared: Shared, runs: list[Run]) -> Run | None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # `score` has no use for the solver
     from nirclf.learners.glm.comparison import Trace
     from nirclf.learners.glm.inference import Inference
     from nirclf.select.choose import Selection
-    from nirclf.select.search import Candidate
+    from nirclf.select.search.candidates import Candidate
     from nirclf.workflows.calibration import HeldOutRows
 
 
@@ -48,6 +48,8 @@ class SearchSummary:
     """What a search tried, beside the model that it chose."""
 
     ranked: "list[Candidate]"
+    weights: list[float]  # of each in the model
+    screened: int  # pipelines that got a first look
     command: str  # reproduces any of them, once that one's options are added
     baseline: Run
     rmsecv: float  # of the baseline

@@ -1,23 +1,26 @@
 """`search`."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
-from nirclf.learners.links import IDENTITY, INDICATOR
-from nirclf.learners.pls import PLS
+from nirclf.learners.bent.kernel import KERNEL
+from nirclf.learners.bent.splines import MOST_COLUMNS
 from nirclf.learners.subset.learner import BestSubset
 from nirclf.model.member import Member
 from nirclf.model.model import Model
 from nirclf.model.tally import blindness_warnings
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, one_blas_thread
+from nirclf.prepare.preparation import pretreat
 from nirclf.select.choose import Selection, select_model
-from nirclf.select.search import Branch, Candidate, Ranking, default_branches, rank_pipelines
+from nirclf.select.search.averaging import Average
+from nirclf.select.search.candidates import Candidate
+from nirclf.select.search.ranking import Ranking
 from nirclf.select.variants import Plan
-from nirclf.support.arrays import Floats
 from nirclf.support.phrases import listing
 from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec, prepare_fit
@@ -30,20 +33,23 @@ from nirclf.workflows.records import Evaluation, Run, SearchSummary
 from nirclf.workflows.splitting import outer_splits
 from nirclf.workflows.study import Study, study_to_fit
 from nirclf.workflows.testing import Trial, outcome_of
-from nirclf.workflows.tuning import Threshold, Tuning
+from nirclf.workflows.tuning import Tuning
 from nirclf.workflows.vetting import check_test, vet
 
-_MOST_AVERAGED = 10  # averaging steadies a choice among near-equal pipelines; more adds poor ones
 _ONE_UNIT = 1000  # columns whose ranges differ by more than this factor are in different units
-_SET_BY_EACH_ROW = ("penalty", "l1_ratio", "standardize", "pretreat", "pipelines", "top", "nested")
+_SET_BY_EACH_ROW = (
+    *("penalty", "l1_ratio", "kernel_width", "standardize", "pretreat"),
+    *("pipelines", "linear", "top", "nested"),
+)
 
 
 @dataclass(frozen=True)
 class _Winner:
     ranking: Ranking
-    chosen: list[Candidate]
-    members: list[Member]
-    threshold: Threshold
+    ranked: list[Candidate]
+    average: Average
+    model: Model
+    threshold_note: str | None
 
 
 def search(spec: Specification, runner: Runner) -> Evaluation:
@@ -60,19 +66,19 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
     with one_blas_thread():
         warnings = vet(study, spec)
         winner = _find_winner(tuning)
-        ranking = winner.ranking
-        model = tuning.model(winner.members, winner.threshold.value)
-        selection = _selection(tuning, ranking.candidates[0]) if model.only_member else None
-        pls = Model(train.columns, train.target, (_refit(tuning, ranking.baselines[0]),))
+        model, chosen, best_pls = winner.model, winner.average.members, winner.ranking.baseline
+        selection = _selection(tuning, chosen[0]) if model.only_member else None
+        pls = Model(train.columns, train.target, tuple(_refit_all(tuning, [best_pls])))
         nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
-    pipelines = (_pipeline(tuning, one) for one in winner.chosen)
-    run = finish_run(study, Calibration(tuning), Run(model=model, selection=selection), pipelines)
+    bare = Run(model=model, selection=selection)
+    run = finish_run(study, Calibration(tuning), bare, list(map(_pipeline, chosen)))
     baseline = Run(model=pls, trial=Trial.of(pls, study.test))
     comparisons = []
     if run.scorecard and baseline.scorecard:
         comparisons.append(
             compare(model.name, run.scorecard.outcome, pls.name, baseline.scorecard.outcome)
         )
+    weight_of = dict(zip(chosen, winner.average.weights, strict=True))
     return Evaluation(
         spec=spec,
         train=train,
@@ -87,48 +93,62 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         notes=study.notes + _notes(tuning, winner) + limit_notes(run.model),
         warnings=warnings + blindness_warnings(run.model.limits),
         search=SearchSummary(
-            ranked=ranking.candidates,
+            ranked=winner.ranked,
+            weights=[weight_of.get(one, 0.0) for one in winner.ranked],
+            screened=winner.ranking.screened,
             command=_shared_command(tuning),
             baseline=baseline,
-            rmsecv=ranking.baselines[0].validation ** 0.5,
+            rmsecv=best_pls.validation**0.5,
             nested=nested,
         ),
     )
 
 
 def _notes(tuning: Tuning, winner: _Winner) -> list[str]:
-    notes, ranking = [], winner.ranking
+    notes, skipped = [], winner.ranking.skipped
     if not tuning.train.is_spectral and not _given_chains(tuning.spec):
         notes.append("The columns do not look like spectra, so no pre-treatment was tried.")
-    if ranking.skipped:
-        notes.append(f"Skipped {listing(ranking.skipped)}: {next(iter(ranking.skipped.values()))}")
-    if winner.threshold.note:
-        notes.append(winner.threshold.note)
+    if skipped:
+        notes.append(f"Skipped {listing(skipped)}: {next(iter(skipped.values()))}")
+    if winner.threshold_note:
+        notes.append(winner.threshold_note)
     return notes
 
 
-def _model_specs(tuning: Tuning) -> tuple[list[ModelSpec], list[ModelSpec]]:
-    """The models to try after each pre-treatment, and the baselines."""
-    options, has_classes = tuning.spec.model, bool(tuning.train.target.classes)
-    usual = ("l1", "l2", "lda") if has_classes and not options.unpenalized else ("l1", "l2")
-    specs = [
-        replace(spec, learner=learner)
-        for spec in map(tuning.model_spec, options.penalty or usual)
-        for learner in tuning.forms(spec.learner)
-    ]
+def _usual_penalties(tuning: Tuning) -> list[str]:
+    train, has_classes = tuning.train, bool(tuning.train.target.classes)
+    if tuning.spec.model.unpenalized:  # only the likelihood's solver can spare a column
+        return ["l1", "l2"]
+    if train.is_spectral:
+        penalties = ["l1", "lda" if has_classes else "l2", "pls", "kernel"]
+    else:
+        penalties = ["l1", "l2", *(["lda"] if has_classes else []), "kernel"]
+        levels = sum(map(len, train.columns.levels.values()))
+        # A numeric column may have a second term, for its gaps.
+        if len(train.columns.names) + len(train.columns_with_gaps) + levels <= MOST_COLUMNS:
+            penalties.append("spline")
+    return penalties
+
+
+def _model_specs(tuning: Tuning) -> list[ModelSpec]:
+    """The models that may be tried after a pre-treatment."""
+    options, train = tuning.spec.model, tuning.train
+    specs = list(map(tuning.model_spec, options.penalty or _usual_penalties(tuning)))
     if not all(spec.learner.is_penalised for spec in specs):
         raise InputError("search needs a penalty to tune; use evaluate for --penalty none.")
-    scalings = [options.scales_columns]
-    if options.standardize is None and _shares_a_unit(tuning.train):
-        scalings.append(False)
-    link = INDICATOR if has_classes else IDENTITY
-    baseline = replace(specs[0], learner=PLS, link=link, unpenalized=frozenset())
+    specs = [spec for spec in specs if spec.learner.is_linear or not tuning.spec.search.linear]
+    # Spectra have their variety from the pre-treatments, so one width of kernel will do.
+    specs = [
+        replace(spec, learner=learner)
+        for spec in specs
+        for learner in tuning.forms(spec.learner)
+        if learner == spec.learner or learner.name != KERNEL.name or not train.is_spectral
+    ]
+    if options.standardize is None and _shares_a_unit(train):
+        specs += [replace(one, standardize=False) for one in specs if one.learner.name != "spline"]
     if tuning.budget:
         specs = [replace(one, learner=BestSubset(one.learner, tuning.budget)) for one in specs]
-    return (
-        [replace(spec, standardize=scaled) for spec in specs for scaled in scalings],
-        [replace(baseline, standardize=scaled) for scaled in scalings],
-    )
+    return specs
 
 
 def _shares_a_unit(train: Dataset) -> bool:
@@ -146,46 +166,47 @@ def _given_chains(spec: Specification) -> tuple[Chain, ...]:
 
 
 def _find_winner(tuning: Tuning) -> _Winner:
-    spec, (specs, baselines) = tuning.spec, _model_specs(tuning)
-    given = [Branch(chain, specs, baselines) for chain in _given_chains(spec)]
-    ranking = rank_pipelines(
-        tuning.validation,
-        tuning.train,
-        given or default_branches(tuning.train, specs, baselines),
-        impute=bool(spec.data.impute),
-        may_skip=not given,
-    )
-    better_half = (len(ranking.candidates) + 1) // 2
-    eligible = ranking.candidates
+    spec, train, specs = tuning.spec, tuning.train, _model_specs(tuning)
+    given, impute = _given_chains(spec), bool(spec.data.impute)
+    tuning.check_filters()
+    ranking = Ranking(tuning.validation, train, tuning.shared_train, impute, may_skip=not given)
+    if given or not train.is_spectral:
+        ranking.try_all(given or [Chain()], specs)
+    else:
+        ranking.try_the_promising(specs, is_usual=not spec.model.penalty)
+    eligible = ranked = ranking.candidates
     if tuning.budget:  # after the same steps, every learner finds the same columns
-        eligible = [one for one in eligible if one.chain == eligible[0].chain]
-    chosen = eligible[: spec.search.top or min(_MOST_AVERAGED, better_half)]
-    members = [replace(_refit(tuning, candidate), weight=1 / len(chosen)) for candidate in chosen]
-
-    def held_out(candidate: Candidate) -> Floats:
-        return tuning.validation.held_out_responses(*_pipeline(tuning, candidate))
-
-    threshold = tuning.threshold(
-        lambda: np.mean([held_out(one) for one in chosen], axis=0), members
-    )
-    return _Winner(ranking, chosen, members, threshold)
-
-
-def _pipeline(tuning: Tuning, candidate: Candidate) -> Pipeline:
-    source = tuning.runner.share(tuning.pretreated(candidate.chain))
-    return Pipeline(source, candidate.spec, candidate.tuning)
+        eligible = [one for one in ranked if one.chain == ranked[0].chain]
+    if spec.search.top:
+        average = Average.of_best(eligible, spec.search.top)
+    else:
+        average = Average.weighed(eligible, train, tuning.scheme.splits)
+    refitted = zip(_refit_all(tuning, average.members), average.weights, strict=True)
+    members = [replace(member, weight=weight) for member, weight in refitted]
+    model = replace(tuning.model(members), sharpness=average.sharpness)
+    threshold = tuning.threshold(lambda: average.responses, model)
+    model = replace(model, threshold=threshold.value)
+    return _Winner(ranking, ranked, average, model, threshold.note)
 
 
-def _refit(tuning: Tuning, candidate: Candidate) -> Member:
-    fit = prepare_fit(tuning.pretreated(candidate.chain), candidate.spec)
-    return Member.fitted_at(fit, candidate.tuning)
+def _pipeline(candidate: Candidate) -> Pipeline:
+    return Pipeline(candidate.chain, candidate.spec, candidate.tuning)
+
+
+def _refit_all(tuning: Tuning, candidates: list[Candidate]) -> list[Member]:
+    work, pipelines = partial(_refit, bool(tuning.spec.data.impute)), [*map(_pipeline, candidates)]
+    return list(tuning.runner.map("Refitting", work, tuning.shared_train, pipelines))
+
+
+def _refit(impute: bool, train: Dataset, pipeline: Pipeline) -> Member:
+    fit = prepare_fit(pretreat(train, pipeline.chain, impute), pipeline.spec)
+    return Member.fitted_at(fit, pipeline.tuning)
 
 
 def _selection(tuning: Tuning, candidate: Candidate) -> Selection:
     """A lone winner's curve and path, as `evaluate` would give them."""
-    source = tuning.pretreated(candidate.chain)
-    fit = prepare_fit(source, candidate.spec)
-    return select_model(tuning.validation, tuning.runner.share(source), [Plan.of(fit)])
+    fit = prepare_fit(tuning.pretreated(candidate.chain), candidate.spec)
+    return select_model(tuning.validation, tuning.shared_source(candidate.chain), [Plan.of(fit)])
 
 
 def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
@@ -194,8 +215,7 @@ def _nested_estimate(tuning: Tuning, folds: int) -> Scorecard:
     order = []
     for fold in outer_splits(train, options, folds):
         inner = replace(tuning, train=train.take(fold.train(len(train))))
-        winner = _find_winner(inner)
-        model = inner.model(winner.members, winner.threshold.value)
+        model = _find_winner(inner).model
         unseen = train.take(fold.held_out)
         order.append(fold.held_out)
         outcomes.append(outcome_of(model.judge(unseen), unseen.y, None))

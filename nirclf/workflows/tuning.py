@@ -1,7 +1,7 @@
 """The choices that `select-lambda`, `evaluate` and `search` all make on the training rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from nirclf.data.columns import select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError
+from nirclf.learners.bent.kernel import WIDTHS, Kernel
 from nirclf.learners.links import usual_link
 from nirclf.learners.protocols import Learner
 from nirclf.learners.table import LEARNERS
@@ -17,7 +18,7 @@ from nirclf.model.member import Member
 from nirclf.model.model import Model
 from nirclf.options.fitting import USUAL_THRESHOLD
 from nirclf.options.specification import Specification
-from nirclf.parallel.threads import Runner
+from nirclf.parallel.threads import Runner, Shared
 from nirclf.prepare.balance import class_shares
 from nirclf.prepare.preparation import Pretreated, pretreat
 from nirclf.select.validation import Validation
@@ -31,7 +32,8 @@ from nirclf.validate.splits import Split
 from nirclf.validate.thresholds import Sweep
 from nirclf.workflows.splitting import Scheme, draw_splits
 
-# A fit that holds a search, or a refit for each lambda, is too dear for a hundred random splits.
+# A fit that holds a search, makes its own terms or refits each lambda is too dear
+# for a hundred random splits.
 _REPEATS_OF_DEAR_FITS = 3
 
 
@@ -51,12 +53,14 @@ class Tuning:
     runner: Runner
     prefers_folds: bool = False
     usual_measure: Measure = DEVIANCE  # for classes
+    _latest: dict[Chain, Pretreated] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def scheme(self) -> Scheme:
         """The validation splits."""
         model = self.spec.model
-        repeats = _REPEATS_OF_DEAR_FITS if model.max_features or model.relax else 0
+        is_bent = not all(LEARNERS[name].is_linear for name in model.penalties)
+        repeats = _REPEATS_OF_DEAR_FITS if model.max_features or model.relax or is_bent else 0
         return draw_splits(self.train, self.spec.validation, 1 if self.prefers_folds else repeats)
 
     @cached_property
@@ -78,21 +82,41 @@ class Tuning:
         train, rows = self.train, np.arange(len(self.train))
         return tuple(class_shares(train.y, rows, train.weights, len(train.target.classes)).tolist())
 
-    def model(self, members: Sequence[Member], threshold: float) -> Model:
+    def model(self, members: Sequence[Member], threshold: float = USUAL_THRESHOLD) -> Model:
         """These members as a model that can decide."""
         train = self.train
         return Model(train.columns, train.target, tuple(members), threshold, self.priors)
 
-    def pretreated(self, chain: Chain) -> Pretreated:
-        """The training rows, after those steps of the chain that learn nothing."""
+    def check_filters(self) -> None:
+        """Refuse filters where there is no spectrum for them to pass."""
         if self.spec.model.bandwidth and not self.train.has_channels:
             raise InputError("--bandwidth is for spectra, and these columns do not look like one.")
-        return pretreat(self.train, chain, bool(self.spec.data.impute))
+
+    def pretreated(self, chain: Chain) -> Pretreated:
+        """The training rows, after those steps of the chain that learn nothing."""
+        self.check_filters()
+        if chain not in self._latest:
+            self._latest.clear()
+            self._latest[chain] = pretreat(self.train, chain, bool(self.spec.data.impute))
+        return self._latest[chain]
+
+    @cached_property
+    def shared_train(self) -> Shared:
+        """The training rows as the runner's tasks get them, which are sent only once."""
+        return self.runner.share(self.train)
+
+    def shared_source(self, chain: Chain) -> Shared:
+        """What `pretreated` gives, for the runner's tasks."""
+        if self.shared_train is self.train:
+            return self.pretreated(chain)
+        return self.runner.derive(pretreat, self.shared_train, chain, bool(self.spec.data.impute))
 
     def model_spec(self, penalty: str) -> ModelSpec:
         """How the options say that this learner is to be fitted."""
         options, names = self.spec.model, self.train.columns.names
         learner = LEARNERS[penalty].with_l1_ratio(options.l1_ratios[0])
+        if isinstance(learner, Kernel) and options.kernel_width:
+            learner = Kernel(options.kernel_width)
         unpenalized = select_columns(names, options.unpenalized, "--unpenalized")
         if len(unpenalized) == len(names):
             raise InputError("--unpenalized lists every column; use --penalty none.")
@@ -115,7 +139,10 @@ class Tuning:
         return None
 
     def forms(self, learner: Learner) -> list[Learner]:
-        """A learner with each of the L1 shares, if it takes one."""
+        """A learner with each of the L1 shares or kernel widths, if it takes one."""
+        if isinstance(learner, Kernel):
+            width = self.spec.model.kernel_width
+            return [Kernel(own) for own in ((width,) if width else WIDTHS)]
         learners = map(learner.with_l1_ratio, self.spec.model.l1_ratios)
         return list({one.l1_ratio: one for one in learners}.values())
 
@@ -130,10 +157,8 @@ class Tuning:
                 plans += relaxed_plans(own, values) if options.relax else [Plan.of(own, values)]
         return plans
 
-    def threshold(
-        self, held_out_responses: Callable[[], Floats], members: Sequence[Member]
-    ) -> Threshold:
-        """The given threshold for these members, or the rule's on every split's held-out rows."""
+    def threshold(self, held_out_responses: Callable[[], Floats], model: Model) -> Threshold:
+        """The given threshold for a model, or the rule's on every split's held-out rows."""
         rule, train = self.spec.validation.threshold, self.train
         if rule is None:
             return Threshold(self.priors[1] if len(self.priors) == 2 else USUAL_THRESHOLD)
@@ -149,7 +174,7 @@ class Tuning:
         (recall,) = rule.numbers
         held_out = self._positives(probability, rows)
         # A nearly empty model's probabilities can all lie below those of the splits' models.
-        own = self.model(members, USUAL_THRESHOLD).respond(train.x)[1]
+        own = model.respond(train.x)[1]
         fitted = self._positives(own, np.arange(len(train)))
         return Threshold(
             min(held_out.threshold(recall), fitted.threshold(recall)),

@@ -6,11 +6,15 @@ import numpy as np
 
 from nirclf.learners.glm.families import Family
 from nirclf.learners.glm.kernels.state import STATUS, TINY, Problem, aligned, allocate, with_padding
+from nirclf.learners.spectral import Components, times
 from nirclf.support.arrays import Floats, Indices
 
 KKT_TOLERANCE = 1e-6  # the certificate: no fit's KKT residual is a larger share of its lambda
 _TALL = 4  # rows for each column, from which forming the Gram matrix pays
 _WIDE = 1.2  # penalised columns for each row, from which rotating to the rows' span pays
+_FEW_LAMBDAS = 8  # an eigendecomposition costs about as much as so many Cholesky factors
+_ROUGH_BELOW = 1e-5  # of the largest variance; a closed form at a larger lambda is exact enough
+_REFINEMENTS = 2
 _JITTER = 4e-16  # of the trace: two roundings, enough to factor a singular Gram matrix
 
 
@@ -58,6 +62,9 @@ def solve(problem: Problem, family: Family, plan: Plan, start: Floats) -> Soluti
         residuals = solution.beta[:, 0] @ small.z[solution.columns] - small.y
         return solution._replace(mse=np.einsum("lr,lr->l", residuals, residuals))
     is_ridge = not problem.lasso.any() and plan.l2.all()
+    is_plain = (problem.ridge[:-1] == 1).all()
+    if is_ridge and is_plain and family.is_least_squares and len(plan.lambdas) > _FEW_LAMBDAS:
+        return _solve_in_closed_form(problem, family, plan)
     if is_ridge and np.count_nonzero(problem.ridge) > _WIDE * rows:
         return _solve_in_row_space(problem, family, plan, start)
     return _solve_directly(problem, family, plan, start)
@@ -115,6 +122,23 @@ def _compress_rows(problem: Problem) -> Problem:
     return _with_columns(
         root[:-1], root[-1:].copy(), np.ones(len(root)), problem.lasso, problem.ridge
     )
+
+
+def _solve_in_closed_form(problem: Problem, family: Family, plan: Plan) -> Solution:
+    """Ridge least squares at every lambda from one decomposition."""
+    z, (y,), weights = problem.z[:-1], problem.y, problem.weights
+    components, means = Components(z, weights), z @ weights
+    slopes = components.ridge(problem.y, plan.l2)
+    # A Gram matrix loses half the digits, which the smallest lambdas need back.
+    rough = np.flatnonzero(plan.l2 < _ROUGH_BELOW * components.variances.max(initial=0.0))
+    for _ in range(_REFINEMENTS):
+        residuals = (slopes[rough] @ z - (slopes[rough] @ means)[:, None] - y) * weights
+        gradients = residuals @ z.T + plan.l2[rough, None] * slopes[rough]
+        is_rough = np.abs(gradients).max(axis=1, initial=0.0) > plan.limit[rough] / 2
+        rough = rough[is_rough]
+        slopes[rough] -= components.newton_steps(gradients[is_rough], plan.l2[rough])
+    beta = np.c_[slopes, -slopes @ means][:, None]
+    return _polish(problem, family, plan, beta, times(beta, problem.z))
 
 
 def _solve_in_row_space(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:

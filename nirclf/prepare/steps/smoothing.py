@@ -36,9 +36,7 @@ class Smooth(Step):
 
     def apply(self, spectra: Floats, learnt: Floats | None) -> Floats:
         """The polynomial's value or derivative at each channel."""
-        from scipy.signal import savgol_filter
-
-        return savgol_filter(spectra, self.window, self.degree, self.derivative)
+        return self.apply_along(spectra, tuple(range(spectra.shape[1])))
 
     def apply_along(self, spectra: Floats, places: Places) -> Floats:
         """Likewise, with each polynomial fitted at its own channels' wavelengths."""
@@ -58,8 +56,9 @@ def _filter(places: Places, window: int, degree: int, derivative: int) -> Any:
     windows = _starts(channels, window)[:, None] + np.arange(window)
     offsets = axis[windows] - axis[:, None]
     reach = np.abs(offsets).max(axis=1, keepdims=True)  # scaling by it keeps high powers accurate
-    powers = np.polynomial.polynomial.polyvander(offsets / reach, degree)
-    weights = np.linalg.pinv(powers)[:, derivative] * math.factorial(derivative) / reach**derivative
+    shapes, shape_of = np.unique(offsets / reach, axis=0, return_inverse=True)  # few, if even
+    fits = np.linalg.pinv(np.polynomial.polynomial.polyvander(shapes, degree))[:, derivative]
+    weights = fits[shape_of] * math.factorial(derivative) / reach**derivative
     row_starts = window * np.arange(channels + 1)
     return csr_array((weights.ravel(), windows.ravel(), row_starts), shape=(channels, channels))
 

@@ -16,7 +16,12 @@ from nirclf.workflows.records import Evaluation
 _CURVE_ROWS = 11  # both ends, and every tenth point of the usual grid
 _STABLE_ROWS = 10
 _MOST_NAMED = 30  # kept columns that are still worth naming in a sentence
-_FORM_HEADINGS = {"l1_ratio": "L1 share", "gamma": "Gamma", "max_features": "Selection"}
+_FORM_HEADINGS = {
+    "l1_ratio": "L1 share",
+    "gamma": "Gamma",
+    "kernel_width": "Width",
+    "max_features": "Selection",
+}
 
 
 def certificate(

@@ -91,7 +91,6 @@ class EvaluationTables:
         search = self.record.search
         if search is None:
             return None
-        averaged = len(self.record.runs[0].model.members)
         return pd.DataFrame(
             {
                 "rank": rank,
@@ -102,10 +101,11 @@ class EvaluationTables:
                 "measure": one.curve.measure.name,
                 "validation": one.validation,
                 "se": one.se,
-                "in_model": rank <= averaged,
+                "in_model": weight > 0,
+                "weight": weight,
                 "command": f"{search.command} {one.options}",
             }
-            for rank, one in enumerate(search.ranked, 1)
+            for rank, (one, weight) in enumerate(zip(search.ranked, search.weights, strict=True), 1)
         )
 
     def kkt_residuals(self, run: Run) -> Floats:

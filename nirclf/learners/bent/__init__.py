@@ -1,0 +1,1 @@
+"""Models that bend: each is linear in terms that it makes from the columns."""

@@ -1,0 +1,207 @@
+"""Linear splines of each column and a few products of two, on the certified solver."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from nirclf.errors import InputError
+from nirclf.learners.bent.expanded import BentPath, BentPredictor
+from nirclf.learners.glm.learner import ELASTIC_NET, RIDGE
+from nirclf.learners.glm.path import weighted_rows
+from nirclf.learners.grid import Grid
+from nirclf.learners.protocols import Design, Learner
+from nirclf.support.arrays import TINY, Flags, Floats, Indices
+
+MOST_COLUMNS = 400  # with several terms each, more would be slow and nothing that one could read
+_MOST_TERMS = 400  # for the columns' own curves, beyond one for each
+_ROWS_A_PRODUCT = 40  # training rows that pay for one more product
+_MOST_PRODUCTS = 40
+_COARSE_PIECES = 3  # of a column within a product: its low, middle and high values
+_SAMPLED_ROWS = 10_000  # enough to tell which products the curves leave out
+_PILOT_RIDGE = 2.0  # over the rows: a prior sd of about 0.7 for each piece's rise
+_THINNING = 3  # of the grid; many small terms make the validation curve flat
+_FIT = ELASTIC_NET.with_l1_ratio(0.2)  # drops flat pieces, and shares a rise among the others
+
+
+@dataclass(frozen=True)
+class Ramps:
+    """Each term is a ramp, which rises from 0 to 1 between two knots, or a product of two.
+
+    A column's ramps add up to a broken line that is level beyond the training range.
+    """
+
+    columns: Indices  # (2, terms); the second is -1 for a lone ramp
+    lows: Floats  # (2, terms)
+    highs: Floats
+    spreads: Floats  # of each term over the training rows
+    width: int
+
+    def __len__(self) -> int:
+        return self.columns.shape[1]
+
+    def terms(self, x: Floats) -> Floats:
+        """(rows, terms)."""
+        by_column, paired = np.ascontiguousarray(x.T), self.columns[1] >= 0
+        terms = self._ramps(by_column, 0, slice(None))
+        terms[paired] *= self._ramps(by_column, 1, paired)
+        return terms.T
+
+    def _ramps(self, by_column: Floats, side: int, which: slice | Flags) -> Floats:
+        lows, highs = self.lows[side, which, None], self.highs[side, which, None]
+        ramps = by_column[self.columns[side, which]]
+        ramps -= lows
+        ramps /= highs - lows
+        return np.clip(ramps, 0, 1, out=ramps)
+
+    def uses(self, kept: Flags) -> Flags:
+        """The columns in the kept terms."""
+        return kept @ self._incidence() > 0
+
+    def influence(self, coefficients: Floats, spreads: Floats) -> Floats:
+        """The sum of its terms' effects per sd; two columns share a product's."""
+        incidence = self._incidence()
+        sizes = np.linalg.norm(coefficients, axis=0) * self.spreads / incidence.sum(axis=1)
+        return sizes @ incidence
+
+    def _incidence(self) -> Floats:
+        return (self.columns[:, :, None] == np.arange(self.width)).sum(axis=0, dtype=float)
+
+    def names(self, column_names: Sequence[str]) -> list[str]:
+        """Each term in words. A ramp from 0 to 1, as a level's is, goes by its column's name."""
+
+        def name(j: int, low: float, high: float) -> str:
+            knots = "" if (low, high) == (0, 1) else f" from {low:.4g} to {high:.4g}"
+            return column_names[j] + knots
+
+        ramps = zip(self.columns.T, self.lows.T, self.highs.T, strict=True)
+        return [
+            " x ".join(name(*ramp) for ramp in zip(*term, strict=True) if ramp[0] >= 0)
+            for term in ramps
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its saved form."""
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Ramps":
+        """The inverse of `to_dict`."""
+        numbers = {name: np.array(saved[name], float) for name in ("lows", "highs", "spreads")}
+        return cls(np.array(saved["columns"], np.int64), width=saved["width"], **numbers)
+
+
+class Splines(Learner):
+    """An additive model with a few interactions, all chosen on the training rows of each fit."""
+
+    name = "spline"
+    title = "Splines"
+    method = "A spline model is an elastic net on broken lines of the columns, and a few products."
+    l1_ratio = _FIT.l1_ratio
+    is_linear = False
+
+    @property
+    def refused_options(self) -> Mapping[str, str]:
+        """Those that are about the columns themselves."""
+        options = ("c", "solver", "unpenalized", "relax")
+        return dict.fromkeys(options, "fits terms of its own making")
+
+    def grid(self, design: Design) -> Grid:
+        """The elastic net's on the terms."""
+        grid = _FIT.grid(self._expanded(design)[1])
+        return Grid(grid.values[::_THINNING], grid.start // _THINNING, grid.stride // _THINNING)
+
+    def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> BentPath:
+        """Make the terms, and fit each lambda."""
+        ramps, expanded = self._expanded(design)
+        return BentPath(ramps, np.arange(ramps.width), _FIT.fit_path(expanded, values, is_final))
+
+    def load(self, saved: dict[str, Any]) -> BentPredictor:
+        """Read its knots and coefficients."""
+        return BentPredictor.from_dict(saved, Ramps.from_dict(saved["expansion"]))
+
+    def _expanded(self, design: Design) -> tuple[Ramps, Design]:
+        return design.once("splines", lambda: _expand(design))
+
+
+def _expand(design: Design) -> tuple[Ramps, Design]:
+    if design.x.shape[1] > MOST_COLUMNS:
+        raise InputError(
+            f"--penalty spline takes up to {MOST_COLUMNS} columns and levels, and there are "
+            f"{design.x.shape[1]:,}; use kernel."
+        )
+    rows, weights = weighted_rows(design.rows, design.weights)
+    x = np.asfortranarray(design.x[rows])
+    own = replace(design, x=x, y=design.y[rows], rows=np.arange(len(rows)), weights=weights)
+    own = replace(own, standardize=False, unpenalized=None)
+    continuous = sum(len(np.unique(column[:_SAMPLED_ROWS])) > _COARSE_PIECES for column in x.T)
+    pieces = max(2, min(round(len(rows) ** (1 / 3)), _MOST_TERMS // max(1, 2 * continuous)))
+    curves = _curves(x, pieces)
+    ramps = _joined(curves, _products(own, curves))
+    terms = ramps.terms(x)
+    return replace(ramps, spreads=terms.std(axis=0)), replace(own, x=terms)
+
+
+def _curves(x: Floats, pieces: int) -> Ramps:
+    """Knots at quantiles of the rows, and of the distinct values, which a spike of zeros hides."""
+    shares, ramps = np.linspace(0, 1, pieces + 1), []
+    for j, column in enumerate(x.T):
+        values = np.sort(column)
+        distinct = values[np.r_[True, np.diff(values) > 0]]
+        picks = [one[(shares * (len(one) - 1)).round().astype(int)] for one in (values, distinct)]
+        knots = np.unique(np.concatenate(picks))
+        ramps += [(j, low, high) for low, high in pairwise(knots)]
+    columns, lows, highs = np.array(ramps or [(0, x[0, 0], x[0, 0] + 1)]).T
+    none = np.full(len(columns), -1)
+    return Ramps(
+        columns=np.array([columns, none], np.int64),
+        lows=np.array([lows, 0 * none]),
+        highs=np.array([highs, -none]),
+        spreads=np.ones(len(columns)),
+        width=x.shape[1],
+    )
+
+
+def _products(design: Design, curves: Ramps) -> Ramps:
+    """The products of coarse ramps that say most of what the curves alone leave unexplained."""
+    most = min(_MOST_PRODUCTS, len(design.rows) // _ROWS_A_PRODUCT)
+    rows = np.random.default_rng(0).permutation(len(design.rows))[:_SAMPLED_ROWS]
+    assert design.weights is not None
+    x, y, weights = design.x[rows], design.y[rows], design.weights[rows]
+    pilot = replace(design, x=curves.terms(x), y=y, rows=np.arange(len(x)), weights=weights)
+    scale = 1.0 if design.classes else y.std() or 1.0  # ridge's lambda has the amount's unit
+    path = RIDGE.fit_path(pilot, np.array([scale * _PILOT_RIDGE / len(x)]))
+    fitted = design.link.respond(path.predictor(0).scores(pilot.x))
+    truth = y == np.arange(design.classes)[:, None] if design.classes else y[None]
+    variances = (fitted * (1 - fitted)).sum(axis=0) if design.classes else np.ones(len(x))
+
+    coarse = _curves(x, _COARSE_PIECES)
+    factors = coarse.terms(x)
+    factors = factors - np.average(factors, axis=0, weights=weights * variances + TINY)
+    # Rao's score test of each product.
+    gains = sum(((factors.T * (weights * own)) @ factors) ** 2 for own in truth - fitted)
+    information = (factors.T**2 * (weights * variances)) @ factors**2
+    gains = gains / (information + _PILOT_RIDGE / len(x))
+    sources = coarse.columns[0]
+    gains[sources[:, None] >= sources] = 0.0
+    best = np.argsort(-gains, axis=None, kind="stable")[: min(most, np.count_nonzero(gains))]
+    pairs = np.array(np.unravel_index(best, gains.shape))
+    return Ramps(
+        sources[pairs],
+        coarse.lows[0, pairs],
+        coarse.highs[0, pairs],
+        np.ones(len(best)),
+        x.shape[1],
+    )
+
+
+def _joined(first: Ramps, second: Ramps) -> Ramps:
+    return Ramps(
+        columns=np.hstack([first.columns, second.columns]),
+        lows=np.hstack([first.lows, second.lows]),
+        highs=np.hstack([first.highs, second.highs]),
+        spreads=np.hstack([first.spreads, second.spreads]),
+        width=first.width,
+    )

@@ -1,0 +1,1 @@
+"""The search: screen many pipelines cheaply, validate the promising ones, and weigh them."""
