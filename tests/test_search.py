@@ -124,16 +124,17 @@ def test_shrinkage_lda_is_lda_on_leave_one_out_ridge_scores(columns, classes):
 
 def test_each_leaderboard_command_reproduces_its_row(cli, write):
     document = cli.json("search", write(spectra(80)), *FEW, "--seed", 5)
-    assert len(document["leaderboard"]) == 12
+    assert len(document["leaderboard"]) == 16
     for row in document["leaderboard"]:
         selection = cli.json(*shlex.split(row["command"])[1:])["runs"][0]["selection"]
-        assert selection["lambda"] == row["lambda"]
+        tuned = "components" if row["penalty"] == "pls" else "lambda"
+        assert selection[tuned] == row[tuned]
         assert min(point["validation"] for point in selection["curve"]) == pytest.approx(
             row["validation"]
         )
     members = document["runs"][0]["model"]["members"]
-    assert [member["lambda"] for member in members] == [
-        row["lambda"] for row in document["leaderboard"] if row["in_model"]
+    assert [(member["penalty"], member["weight"]) for member in members] == [
+        (row["penalty"], row["weight"]) for row in document["leaderboard"] if row["in_model"]
     ]
     assert document["baseline"]["test"]["metrics"]["error"] < 0.3
 

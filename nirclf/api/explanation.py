@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class ExplanationResult(Result):
-    """What `explain` returns. Its one table is "coefficients"."""
+    """What `explain` returns."""
 
     def __init__(self, explanation: Explanation) -> None:
         rows = explanation.rows
@@ -29,8 +29,8 @@ class ExplanationResult(Result):
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The intercepts and coefficients of every linear member."""
-        return {"coefficients": self._tables.coefficients}
+        """The linear members' "coefficients"; for other models, "importance" and "splines"."""
+        return {"coefficients": self._tables.coefficients, **self._tables.named()}
 
     def _document(self) -> Document:
         return explanation_document(self._tables, self._explanation.row)

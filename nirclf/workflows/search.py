@@ -37,6 +37,7 @@ from nirclf.workflows.tuning import Tuning
 from nirclf.workflows.vetting import check_test, vet
 
 _ONE_UNIT = 1000  # columns whose ranges differ by more than this factor are in different units
+_MANY_ROWS = 2000
 _SET_BY_EACH_ROW = (
     *("penalty", "l1_ratio", "kernel_width", "standardize", "pretreat"),
     *("pipelines", "linear", "top", "nested"),
@@ -137,12 +138,13 @@ def _model_specs(tuning: Tuning) -> list[ModelSpec]:
     if not all(spec.learner.is_penalised for spec in specs):
         raise InputError("search needs a penalty to tune; use evaluate for --penalty none.")
     specs = [spec for spec in specs if spec.learner.is_linear or not tuning.spec.search.linear]
-    # Spectra have their variety from the pre-treatments, so one width of kernel will do.
+    # Spectra get their variety from the pre-treatments, and on many rows a kernel is dear.
+    has_one_width = train.is_spectral or len(train) > _MANY_ROWS
     specs = [
         replace(spec, learner=learner)
         for spec in specs
         for learner in tuning.forms(spec.learner)
-        if learner == spec.learner or learner.name != KERNEL.name or not train.is_spectral
+        if learner == spec.learner or learner.name != KERNEL.name or not has_one_width
     ]
     if options.standardize is None and _shares_a_unit(train):
         specs += [replace(one, standardize=False) for one in specs if one.learner.name != "spline"]

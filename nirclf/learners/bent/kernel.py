@@ -24,7 +24,7 @@ from nirclf.support.packing import pack, unpack
 _MOST_DIRECTIONS = 40
 # Training rows that a new one is compared with. Beyond these (Nyström's method), the cost grows
 # in proportion to the rows, and not with their cube.
-_MOST_LANDMARKS = 500
+_MOST_LANDMARKS = 400
 _JITTER = 1e-11  # lets the kernel matrix of duplicate rows be factored
 # The kernel's variance is under 1, so these run from a nearly constant model to interpolation.
 _LAMBDAS = np.geomspace(1, 1e-9, 28)
@@ -168,8 +168,10 @@ def _project(design: Design) -> tuple[Similarities, Floats]:
     directions = (basis * factors / (factors.max() or 1.0)).astype(np.float32)
     points = z.T @ (directions * scales)
     size = np.abs(points).max() or 1.0
-    landmarks = points[np.sort(rng.permutation(len(points))[:_MOST_LANDMARKS])]
-    landmarks = landmarks.astype(np.float32) if _is_storable(size) else landmarks
+    stored = points.astype(np.float32) if _is_storable(size) else points
+    # Copies of a row add nothing, and must not narrow the kernel where a weight would not.
+    distinct = np.sort(np.unique(stored, axis=0, return_index=True)[1])
+    landmarks = stored[np.sort(rng.permutation(distinct)[:_MOST_LANDMARKS])]
     wide = landmarks.astype(float)
     width = typical_square(_squared_distances(wide, wide)) ** 0.5
     return Similarities(problem.centres[:-1], directions, landmarks, width), points
@@ -189,11 +191,16 @@ class _ClosedRidge(LinearLearner):
         return Grid.fixed(_LAMBDAS)
 
     def solve(self, problem: StandardizedProblem, values: Floats, is_final: bool) -> LambdaPath:
-        components = Components(problem.problem.z[:-1], problem.problem.weights)
-        loads = components.shrinkage(values)[:, None] * components.loads(problem.problem.y)
-        return closed_form_path(
-            problem, values, components.slopes(loads), np.zeros((len(values), 1))
-        )
+        from scipy.linalg import cho_factor, cho_solve
+
+        z, y, weights = problem.problem.z[:-1], problem.problem.y, problem.problem.weights
+        if len(values) > 1 or values[0] < _LAMBDAS[-1]:
+            slopes = Components(z, weights).ridge(y, np.maximum(values, _JITTER))
+        else:  # several times quicker for one lambda
+            weighted = z * weights
+            factor = cho_factor(weighted @ z.T + values[0] * np.eye(len(z)), check_finite=False)
+            slopes = cho_solve(factor, weighted @ y[0])[None]
+        return closed_form_path(problem, values, slopes[:, None], np.zeros((len(values), 1)))
 
 
 _RIDGE = _ClosedRidge()

@@ -22,7 +22,10 @@ _MOST_PRODUCTS = 40
 _COARSE_PIECES = 3  # of a column within a product: its low, middle and high values
 _SAMPLED_ROWS = 10_000  # enough to tell which products the curves leave out
 _PILOT_RIDGE = 2.0  # over the rows: a prior sd of about 0.7 for each piece's rise
-_THINNING = 3  # of the grid; many small terms make the validation curve flat
+_LAMBDAS = 24  # many small terms make the validation curve flat
+# The last lambda, times the rows. A precise amount gains from far less shrinkage than classes do.
+_LIGHTEST_FOR_CLASSES = 0.2
+_LIGHTEST_FOR_AMOUNTS = 0.002
 _FIT = ELASTIC_NET.with_l1_ratio(0.2)  # drops flat pieces, and shares a rise among the others
 
 
@@ -109,9 +112,12 @@ class Splines(Learner):
         return dict.fromkeys(options, "fits terms of its own making")
 
     def grid(self, design: Design) -> Grid:
-        """The elastic net's on the terms."""
-        grid = _FIT.grid(self._expanded(design)[1])
-        return Grid(grid.values[::_THINNING], grid.start // _THINNING, grid.stride // _THINNING)
+        """From the empty model down. The terms share a scale, so the rows say how far to go."""
+        top = _FIT.grid(self._expanded(design)[1]).values[0]
+        lightest = _LIGHTEST_FOR_CLASSES
+        if not design.classes:
+            lightest = _LIGHTEST_FOR_AMOUNTS * (design.y[design.rows].std() or 1.0)
+        return Grid.fixed(np.geomspace(top, min(top / 10, lightest / len(design.rows)), _LAMBDAS))
 
     def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> BentPath:
         """Make the terms, and fit each lambda."""

@@ -56,6 +56,7 @@ def model_document(
                 {"penalty": one.member.learner.name, "weight": one.member.weight, **describe(one)}
                 for one in tables.members
             ],
+            "sharpness": model.sharpness,
             "nonzero": len(model.needs),
             "kkt": np.fmax.reduce([member.kkt for member in model.members], initial=np.nan),
         }
@@ -72,6 +73,7 @@ def explanation_document(tables: ModelTables, row: ExplainedRow | None) -> Docum
     document: Document = {
         "classes": tables.model.classes,
         "model": model_document(tables, _explained_member),
+        "importance": tables.importance,
         "boundary_score": tables.boundary_score,
         "provenance": tables.model.provenance,
         "warnings": [],
@@ -81,6 +83,8 @@ def explanation_document(tables: ModelTables, row: ExplainedRow | None) -> Docum
 
 def _explained_member(tables: MemberTables) -> Document:
     document = member_document(tables)
+    if tables.pieces is not None:
+        document["pieces"] = tables.pieces
     if tables.member.linear:
         document["standardized"] = _by_column(tables.terms, "per_sd")
         document["equation"] = by_output({name: equation(tables, name) for name in tables.outputs})

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 
+from nirclf.data.columns import Columns
 from nirclf.data.dataset import Dataset
 from nirclf.model.member import Member
 from nirclf.model.model import Model
@@ -26,11 +27,15 @@ _BOUNDARY_POINTS = 300  # along each side: about one for every two pixels
 
 
 def model_pictures(tables: ModelTables, rows: Dataset | None) -> Iterator[Picture]:
-    """The coefficients of its best linear member, and the boundary of a model of two columns."""
+    """What matters to it, its best linear member's coefficients, and a boundary in two columns."""
     model = tables.model
+    if tables.importance is not None and not tables.has_coefficients:
+        draw = partial(_importance, tables.importance["share"].to_numpy(), model, rows)
+        caption = "How far one sd of each column, after any pre-treatment, moves the scores."
+        yield Picture("importance", f"{model.title}: what matters", draw, caption)
     best = next((one for one in tables.members if one.member.linear), None)
     if best:
-        which = model.title if model.only_member else "Best member"
+        which = model.title if model.only_member else "Best linear member"
         title = f"{which}: coefficients{after_steps(best.member)}"
         yield Picture("coefficients", title, partial(_coefficients, best, model, rows))
     has_two_columns = len(model.columns.names) == len(model.columns.numeric) == 2
@@ -42,8 +47,7 @@ def model_pictures(tables: ModelTables, rows: Dataset | None) -> Iterator[Pictur
 def channel_places(member: Member) -> tuple[Indices, Floats] | None:
     """The prepared columns that are channels, and where they lie; None for other tables."""
     preparation, columns = member.preparation, member.preparation.columns
-    fewest = _FEWEST_ALONG_AN_AXIS if columns.axis else 4 * _MOST_BARS + 1
-    if len(columns.channels) < fewest or not preparation.is_spectrum:
+    if not (_lies_along_an_axis(columns) and preparation.is_spectrum):
         return None
     names = (columns.names[j] for j in columns.channels)
     place_of = dict(zip(names, canvas.channel_axis(columns)[0], strict=True))
@@ -91,6 +95,23 @@ def _coefficients(tables: MemberTables, model: Model, rows: Dataset | None, axes
     handles.append(_mean_spectrum(model, rows, axes.twinx()))
     names = [output or "Coefficient" for output in tables.outputs]
     legend(axes, handles, [*names, "Mean spectrum"])
+
+
+def _importance(shares: Floats, model: Model, rows: Dataset | None, axes: Axes) -> None:
+    columns, label = model.columns, "Share of the effect"
+    if not _lies_along_an_axis(columns):
+        bars(axes, columns.names, shares[None], ("",), label)
+        return
+    at, axis_label = canvas.channel_axis(columns)
+    lines = axes.vlines(
+        at, 0, shares[columns.channels], linewidth=1 if len(at) > _MANY_LINES else 2
+    )
+    axes.set(xlabel=axis_label, ylabel=label, ylim=(0, None))
+    legend(axes, [lines, _mean_spectrum(model, rows, axes.twinx())], [label, "Mean spectrum"])
+
+
+def _lies_along_an_axis(columns: Columns) -> bool:
+    return len(columns.channels) >= (_FEWEST_ALONG_AN_AXIS if columns.axis else 4 * _MOST_BARS + 1)
 
 
 def _coefficient_map(tables: MemberTables, model: Model, axes: Axes) -> None:

@@ -8,7 +8,16 @@ import pandas as pd
 
 from nirclf.report.screens.blocks import Block, Line, Series, Sheet, Sketch
 from nirclf.report.screens.data import data_blocks
-from nirclf.report.screens.model import coefficient_blocks, inference_blocks, noun, reading_line
+from nirclf.report.screens.model import (
+    BRIEF_LIST,
+    coefficient_blocks,
+    importance_blocks,
+    inference_blocks,
+    kind_line,
+    member_text,
+    noun,
+    reading_line,
+)
 from nirclf.report.screens.scores import comparison_text, verdict_text
 from nirclf.report.screens.search import baseline_blocks, leaderboard_blocks
 from nirclf.report.screens.selection import (
@@ -30,6 +39,7 @@ if TYPE_CHECKING:
     from nirclf.learners.glm.comparison import Trace
 
 _COMPARED = {"error": "error rate", "auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R2"}
+_LEADING = 5  # bands or columns that stand for a model without coefficients
 _LOSS_POINTS = 200  # twice as many as a terminal has room for
 
 
@@ -37,8 +47,6 @@ def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block
     """The screen of `select-lambda`, `evaluate`, `search` or `score`."""
     record = tables.record
     yield from data_blocks(record.train, record.test, record.left_out, record.notes, record.foreign)
-    if record.search and tables.leaderboard is not None:
-        yield from leaderboard_blocks(record.search, tables.leaderboard, record.scheme, details)
     if len(record.runs) > 1 and not record.is_about_curves:
         yield Line("Side by side", "heading")
         yield _side_by_side(record.runs)
@@ -54,6 +62,8 @@ def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block
             yield from stability_blocks(own.selection, details)
     if record.search:
         yield from baseline_blocks(record, record.search)
+    if record.search and tables.leaderboard is not None:
+        yield from leaderboard_blocks(record.search, tables.leaderboard, record.scheme, details)
     if record.rival and record.rival.trial:
         yield Line("Against the rival", "heading")
         yield from headline_lines(TrialTables(record.rival.trial))
@@ -112,6 +122,8 @@ def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iter
         yield from inference_blocks(own.inference, run.inference, run.model.classes)
     elif own.model.only_member:
         yield from coefficient_blocks(own.model.only_member, details)
+    if not own.model.has_coefficients:
+        yield from importance_blocks(own.model, BRIEF_LIST if details else _LEADING)
     if run.selection and details:
         other = run.selection.members[run.selection.other_rule]
         yield Line(f"With --rule {run.selection.other_rule}", "headline")
@@ -137,10 +149,12 @@ def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Block]:
         yield Line(f"The threshold for {positive} is {figure(model.threshold)}{tuned}.")
     elif len(model.priors) > 2:
         yield Line("A row gets the class whose probability most exceeds its training share.")
+    if record.search and member:
+        yield Line(f"One pipeline won: {member_text(member)}.")
     if own.selection:
         yield from choice_lines(record, own.selection, "plain")
     elif member is None:
-        yield Line(f"It averages {len(model.members)} pipelines.")
+        yield kind_line(model)
     elif member.learner.is_penalised:
         yield Line(f"{capitalised(member.learner.parameter)} is {figure(member.tuning, 7)}.")
 

@@ -6,11 +6,14 @@ from nirclf.model.prediction import Prediction
 from nirclf.report.screens.blocks import Block, Line, Sheet
 from nirclf.report.screens.data import columns_text, target_text
 from nirclf.report.screens.model import (
+    BRIEF_LIST,
     FULL_LIST,
     coefficient_blocks,
     column_title,
     columns_to_list,
     equation,
+    importance_blocks,
+    kind_line,
     member_text,
 )
 from nirclf.report.tables.model import INTERCEPT, MemberTables, ModelTables
@@ -32,6 +35,15 @@ def explanation_blocks(
     if model.adapter:
         yield Line("It was transferred: what follows applies to the corrected spectra.")
     yield Line(_rule_text(tables))
+    if model.sharpness != 1:
+        yield Line(
+            f"The mean probabilities are first raised to the power {model.sharpness:.3g} and "
+            "scaled to sum to 1, which calibrates them."
+        )
+    if len(model.members) > 1:
+        yield kind_line(model)
+    if not (row or tables.has_coefficients):
+        yield from importance_blocks(tables, None if details else BRIEF_LIST)
     for index, own in enumerate(tables.members):
         weight = "" if model.only_member else f"; weight {own.member.weight:.3g}"
         yield Line(member_text(own.member) + weight, "heading")

@@ -1,5 +1,6 @@
 """Blocks about a model: its coefficients and their standard errors."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,10 @@ import pandas as pd
 
 from nirclf.data.columns import Columns
 from nirclf.model.member import Member
+from nirclf.model.model import Model
 from nirclf.report.screens.blocks import Block, Line, Sheet
 from nirclf.report.tables.model import INTERCEPT, MemberTables, ModelTables
-from nirclf.report.text import figure
+from nirclf.report.text import figure, percent
 from nirclf.support.arrays import Indices
 from nirclf.support.phrases import count
 
@@ -66,6 +68,38 @@ def member_text(member: Member) -> str:
     return f"{member.learner.title}{after_steps(member)}, {size}{scaling}"
 
 
+def kind_line(model: Model) -> Line:
+    """What kind of model an average is."""
+    weights: dict[str, float] = defaultdict(float)
+    for member in model.members:
+        weights[member.learner.title] += member.weight
+    titles = sorted(weights, key=weights.__getitem__, reverse=True)
+    kinds = ", ".join(f"{title} {weights[title]:.0%}" for title in titles)
+    is_linear = all(member.learner.is_linear for member in model.members)
+    shape = "linear pipelines" if is_linear else "pipelines, and is not linear"
+    return Line(f"The model averages {len(model.members)} {shape}: {kinds}.")
+
+
+def importance_blocks(tables: ModelTables, most: int | None) -> Iterator[Block]:
+    """What matters most to a model that no one set of coefficients describes."""
+    if tables.leading_columns is not None:
+        rows = [(name, percent(share)) for name, share in tables.leading_columns[:most].values]
+        header = (f"{noun(tables.model.columns).title()}s", "Share of the effect")
+        yield Sheet("What matters most", header, rows)
+
+
+def spline_blocks(tables: MemberTables, most: int | None) -> Iterator[Block]:
+    """A spline model's pieces, or the largest of them."""
+    if tables.pieces is None:
+        return
+    for output, own in tables.pieces.groupby("class", sort=False):
+        shown = own.loc[own["rise"].abs().nlargest(most or len(own)).index].sort_index()
+        title = f"What each piece adds to the score{f' of {output!s}' if output else ''}"
+        if len(shown) < len(own):
+            title += f"; the {len(shown)} largest (--details lists all)"
+        yield Sheet(title, ("Piece", "Rise"), [(t, figure(b)) for _, t, b in shown.values])
+
+
 def reading_line(tables: ModelTables) -> Line:
     """How much must be measured to use a model."""
     columns, reads = tables.model.columns, tables.reads
@@ -116,7 +150,9 @@ def coefficient_blocks(
     columns = count(len(member.preparation.names), noun(member.preparation.columns))
     title = f"Keeps {len(member.kept):,} of {columns}{after_steps(member)}"
     if not member.linear:
-        yield Line(f"{title}. It is not linear, so it has no coefficients.")
+        yield Line(f"{title}. It is not linear, so no column has a coefficient.")
+        if is_the_subject or details:
+            yield from spline_blocks(tables, None if details else FULL_LIST)
         return
     most = FULL_LIST if is_the_subject else BRIEF_LIST
     shown, remark = columns_to_list(tables, None if details else most)

@@ -11,30 +11,32 @@ from nirclf.report.text import figure
 from nirclf.support.phrases import count
 from nirclf.workflows.records import Evaluation, SearchSummary
 
-_SHOWN = 10  # pipelines, unless the model averages more
+_SHOWN = 5  # pipelines, beside those in the model
 
 
 def leaderboard_blocks(
     search: SearchSummary, leaderboard: pd.DataFrame, scheme: str, details: bool
 ) -> Iterator[Block]:
     """The best pipelines, and how to reproduce each."""
-    shown = leaderboard if details else leaderboard[: max(_SHOWN, leaderboard["in_model"].sum())]
+    is_shown = (leaderboard["rank"] <= _SHOWN) | leaderboard["in_model"]
+    screened = f"After a screen of {search.screened:,}: " if search.screened else ""
+    measure = search.ranked[0].curve.measure.label
     yield Line("Leaderboard", "heading")
     yield Line(
-        f"{count(len(leaderboard), 'pipeline')} by {search.ranked[0].curve.measure.label} over "
-        f"{scheme}; * is in the model. "
-        "Picking the best makes these scores optimistic: they are not its error."
+        f"{screened}{count(len(leaderboard), 'pipeline')} by {measure} "
+        f"over {scheme}. Picking the best makes these scores optimistic: they are not its error."
     )
     rows = [
         (
-            f"{one['rank']}{'*' if one['in_model'] else ''}",
+            str(one["rank"]),
             one["command"].removeprefix(f"{search.command} "),
             figure(one["validation"], 3),
-            figure(one["se"], 2),
+            f"{one['weight']:.0%}" if one["in_model"] else "",
         )
-        for one in shown.to_dict("records")
+        for one in (leaderboard if details else leaderboard[is_shown]).to_dict("records")
     ]
-    yield Sheet("Ranking" if details else "", ("", "Pipeline", "Score", "SE"), rows, text_columns=2)
+    header = ("", "Pipeline", "Score", "Weight")
+    yield Sheet("Ranking" if details else "", header, rows, text_columns=2)
     yield Line("To reproduce a row, add its options to:")
     yield Line(search.command, "command")
 

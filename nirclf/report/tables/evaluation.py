@@ -61,8 +61,7 @@ class RunTables:
     def named(self) -> dict[str, pd.DataFrame]:
         """Every table that applies, by the name of its file."""
         tables = self.selection.named() if self.selection else {}
-        if len(self.model.coefficients):
-            tables["coefficients"] = self.model.coefficients
+        tables |= self.model.named()
         if self.inference is not None:
             tables["inference"] = self.inference
         if self.loss is not None:

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from nirclf.learners.bent.expanded import BentPredictor
+from nirclf.learners.bent.splines import Ramps
 from nirclf.model.member import Member
 from nirclf.model.model import Model
+from nirclf.report.tables.importance import by_band, importance
 from nirclf.support.arrays import Floats
 
 if TYPE_CHECKING:
@@ -43,6 +46,21 @@ class MemberTables:
             return {}
         pairs = zip(self.outputs, linear.coefficients, strict=True)
         return {output: self._terms(coefficients) for output, coefficients in pairs}
+
+    @cached_property
+    def pieces(self) -> pd.DataFrame | None:
+        """A spline model's terms: how far each output's score rises along each piece."""
+        predictor = self.member.predictor
+        if not (isinstance(predictor, BentPredictor) and isinstance(predictor.expansion, Ramps)):
+            return None
+        columns = [self.member.preparation.names[j] for j in predictor.inputs]
+        names, fit = predictor.expansion.names(columns), predictor.model
+        rows: list[tuple[str, str, float]] = []
+        intercepts = fit.intercepts + self.member.offsets
+        for output, intercept, own in zip(self.outputs, intercepts, fit.coefficients, strict=True):
+            rows.append((output, INTERCEPT, intercept))
+            rows += [(output, names[term], own[term]) for term in np.flatnonzero(own)]
+        return pd.DataFrame(rows, columns=["class", "term", "rise"])
 
     def across(self, figure: str) -> Floats:
         """One column of the terms, with its zeros: (outputs, prepared columns)."""
@@ -95,11 +113,36 @@ class ModelTables:
         """The columns that must be measured; with filters, their centres."""
         return [self.model.columns.names[j] for j in self.model.from_readings.needs]
 
+    @cached_property
+    def importance(self) -> pd.DataFrame | None:
+        """Each column's share of what moves the scores, unless none does."""
+        return importance(self.model)
+
+    @cached_property
+    def leading_columns(self) -> pd.DataFrame | None:
+        """The columns, or bands of channels, that matter most, from the first on."""
+        return None if self.importance is None else by_band(self.model, self.importance)
+
+    @property
+    def has_coefficients(self) -> bool:
+        """Whether one set of coefficients says all that the model does."""
+        return bool(self.only_member and self.only_member.member.linear)
+
     @property
     def boundary_score(self) -> float | None:
         """The score at which a single model of two classes changes its answer."""
         has_one_score = len(self.model.classes) == 2 and self.model.only_member
         return self.model.threshold_score if has_one_score else None
+
+    def named(self) -> dict[str, pd.DataFrame]:
+        """Every table that applies, by the name of its file."""
+        tables = {"coefficients": self.coefficients} if len(self.coefficients) else {}
+        if self.importance is not None and not self.has_coefficients:
+            tables["importance"] = self.importance
+        splines = {k: one.pieces for k, one in enumerate(self.members, 1) if one.pieces is not None}
+        if splines:
+            tables["splines"] = pd.concat(splines, names=["member"]).reset_index("member")
+        return tables
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

@@ -9,9 +9,10 @@ from nirclf.support.arrays import Floats, Indices
 # reweighted samples and a part of the candidates.
 _ROUNDS = 60
 _PICKS_A_ROUND = 12
-# Classes have few informative rows, so each round sees fewer candidates and more are averaged.
-_SHARE_FOR_CLASSES = 0.2
-_SHARE_FOR_AMOUNTS = 0.4
+_SHARE_SEEN = 1 / 3
+_FEWEST_SEEN = 5  # so that a short list's poor candidates always meet a good one
+_HOPELESS = 9  # times the least squared error; a round of only such candidates would pick one
+_LEAST_WEIGHT = 0.02  # a lighter member would cost more than it changed
 _MOST_VALUES = 20_000  # of each candidate's errors; more would only slow the rounds
 _SHARPNESSES = np.geomspace(1 / 3, 3, 23)
 _PRIOR_SD = 0.35  # of the sharpness's logarithm, so that a few rows cannot move it far
@@ -23,11 +24,12 @@ def greedy_weights(errors: Floats, samples: Indices, most: int) -> Floats:
     rng, (candidates, outputs, rows) = np.random.default_rng(0), errors.shape
     kept = rng.permutation(rows)[: max(_MOST_VALUES // outputs, 1)]
     errors, samples = errors[:, :, kept], samples[kept]
-    share = _SHARE_FOR_CLASSES if outputs > 1 else _SHARE_FOR_AMOUNTS
-    size = min(candidates, max(round(share * candidates), round(1 / share)))
+    losses = (errors**2).sum(axis=(1, 2))
+    contenders = np.flatnonzero(losses <= _HOPELESS * losses.min())
+    size = min(len(contenders), max(round(_SHARE_SEEN * len(contenders)), _FEWEST_SEEN))
     weights = np.zeros(candidates)
     for _ in range(_ROUNDS):
-        seen = rng.choice(candidates, size, replace=False)
+        seen = rng.choice(contenders, size, replace=False)
         lots = np.sqrt(rng.exponential(size=samples.max() + 1))[samples]
         flat = (errors[seen] * lots).reshape(size, -1)
         products, picks = flat @ flat.T, np.zeros(size)
@@ -35,6 +37,7 @@ def greedy_weights(errors: Floats, samples: Indices, most: int) -> Floats:
             picks[(2 * products @ picks + products.diagonal()).argmin()] += 1
         weights[seen] += picks
     weights[np.argsort(-weights, kind="stable")[most:]] = 0
+    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()
 
 
