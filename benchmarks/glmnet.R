@@ -8,7 +8,14 @@ setwd(arguments[4])
 
 load_doubles <- function(name) if (file.exists(name)) readBin(name, 0, file.size(name) / 8)
 y <- load_doubles("y")
-x <- matrix(load_doubles("x"), length(y))
+x <- if (file.exists("starts")) {
+  sparseMatrix(
+    i = load_doubles("rows") + 1, p = load_doubles("starts"), x = load_doubles("x"),
+    dims = c(length(y), length(load_doubles("starts")) - 1)
+  )
+} else {
+  matrix(load_doubles("x"), length(y))
+}
 lambda <- load_doubles("lambdas")
 
 # The best of a few runs, as for nirclf.

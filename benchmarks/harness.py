@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 NIRCLF = [sys.executable, "-m", "nirclf"]
 PENALTIES = {"lasso": 1.0, "ridge": 0.0, "enet": 0.5}
@@ -50,6 +51,8 @@ def peak_megabytes(command: Sequence[object]) -> float:
 @contextmanager
 def exchange(**arrays: np.ndarray) -> Iterator[Path]:
     """A folder with these arrays as column-major doubles."""
+    if sparse.issparse(x := arrays.get("x")):
+        arrays |= {"x": x.data, "rows": x.indices, "starts": x.indptr}
     with tempfile.TemporaryDirectory() as folder:
         for name, values in arrays.items():
             np.asarray(values, float).T.tofile(Path(folder) / name)

@@ -51,3 +51,26 @@ def materials(names, lots, scans=1, seed=0):
         table.insert(1, "label", name)
         tables.append(table)
     return pd.concat(tables, ignore_index=True)
+
+
+def library(classes, rows_a_class=20, channels=700, seed=0):
+    """Spectra of many materials, each a mixture of the same bands, under scatter and noise."""
+    rng, axis = np.random.default_rng(seed), np.linspace(0, 1, channels)
+    centres, widths = rng.random((30, 1)), rng.uniform(0.01, 0.06, (30, 1))
+    bands = np.exp(-(((axis - centres) / widths) ** 2))
+    y = np.arange(classes).repeat(rows_a_class)
+    amounts = rng.random((classes, 30))[y] + rng.normal(0, 0.15, (len(y), 30))
+    x = amounts @ bands * rng.uniform(0.9, 1.1, (len(y), 1)) + rng.normal(0, 0.1, (len(y), 1))
+    return x + rng.normal(0, 0.01, x.shape), 1.0 * y
+
+
+def sparse_problem(rows, columns, density, family="binomial", seed=0):
+    from scipy import sparse
+
+    rng = np.random.default_rng(seed)
+    x = sparse.random_array((rows, columns), density=density, format="csc", rng=rng)
+    scores = x @ (rng.standard_normal(columns) * (rng.random(columns) < 0.1))
+    scores *= 2 / scores.std()
+    if family == "gaussian":
+        return x, scores + rng.standard_normal(rows)
+    return x, 1.0 * (scores + rng.logistic(size=rows) > 0)

@@ -4,12 +4,14 @@ import os
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import nirclf
 from tests.independent import assert_certified
-from tests.samples import problem
+from tests.samples import library, problem
 
 BATCH = 50
+PROBLEMS = int(os.environ.get("NIRCLF_STRESS", 300))
 
 
 def awkward(seed):
@@ -45,7 +47,7 @@ def awkward(seed):
     return x, y, str(family), options, rng
 
 
-@pytest.mark.parametrize("batch", range(int(os.environ.get("NIRCLF_STRESS", 300)) // BATCH))
+@pytest.mark.parametrize("batch", range(PROBLEMS // BATCH))
 @pytest.mark.filterwarnings("ignore:The classes are separated")
 def test_awkward_problems_are_certified(batch):
     for seed in range(batch * BATCH, (batch + 1) * BATCH):
@@ -56,3 +58,26 @@ def test_awkward_problems_are_certified(batch):
         assert_certified(
             x, y, nirclf.fit_path(x, y, family, lambdas=[far_down], **options), family, **options
         )
+
+
+@pytest.mark.parametrize("batch", range(PROBLEMS // BATCH // 3))
+@pytest.mark.filterwarnings("ignore:The classes are separated")
+def test_sparse_problems_are_certified(batch):
+    for seed in range(batch * BATCH, (batch + 1) * BATCH):
+        x, y, family, options, rng = awkward(seed)
+        x[rng.random(x.shape) < rng.choice([0, 0.5, 0.9], x.shape[1])] = 0
+        path = nirclf.fit_path(sparse.csc_array(x), y, family, **options)
+        assert_certified(x, y, path, family, **options)
+
+
+@pytest.mark.parametrize("seed", range(PROBLEMS // BATCH))
+def test_many_classes_are_certified_with_no_room_for_a_whole_factor(seed, monkeypatch):
+    monkeypatch.setattr("nirclf.learners.glm.kernels.state._USUAL_ORDER", 20)
+    monkeypatch.setattr("nirclf.learners.glm.solve._BLOCK_CELLS", 200)
+    rng = np.random.default_rng(seed)
+    x, y = library(rng.integers(6, 14), rng.integers(3, 9), rng.choice([25, 60]), seed)
+    options = {"l1_ratio": [1, 0.5, 0][seed % 3]}
+    if rng.random() < 0.3:
+        options["weights"] = rng.uniform(0.1, 1, len(y))
+    path = nirclf.fit_path(x, y, "multinomial", **options)
+    assert_certified(x, y, path, "multinomial", **options)

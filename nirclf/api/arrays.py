@@ -1,6 +1,7 @@
 """Check the arrays that Python callers pass."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,27 @@ from nirclf.data.target import Target
 from nirclf.errors import InputError
 from nirclf.learners.glm.families import FAMILIES
 from nirclf.read.cells import number_text
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, is_sparse
 
 
 def as_dataset(x: ArrayLike, y: ArrayLike, family: str, weights: ArrayLike | None) -> Dataset:
     """Numbered columns, with the classes in sorted order."""
     if family not in FAMILIES:
         raise InputError(f"family must be one of {', '.join(FAMILIES)}, not {family!r}.")
-    matrix, labels = np.asarray(x, np.float64), np.asarray(y)
+    matrix: Any = x if is_sparse(x) else np.asarray(x, np.float64)
+    labels = np.asarray(y)
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
-    if matrix.ndim != 2 or not matrix.size or labels.shape != matrix.shape[:1]:
+    if matrix.ndim != 2 or not all(matrix.shape) or labels.shape != matrix.shape[:1]:
         raise InputError(
             f"x must be (rows, columns) and y (rows,), not {matrix.shape} and {labels.shape}."
         )
+    (values, target), row_weights = as_target(labels, family), as_weights(weights, len(labels))
+    if is_sparse(matrix):
+        return replace(Dataset.of_sparse(matrix, values, target), weights=row_weights)
     if not (matrix.flags.c_contiguous or matrix.flags.f_contiguous):
         matrix = np.asfortranarray(matrix)
-    values, target = as_target(labels, family)
     columns = Columns.numbered(matrix.shape[1])
-    return Dataset(matrix, values, columns, target, weights=as_weights(weights, len(matrix)))
+    return Dataset(matrix, values, columns, target, weights=row_weights)
 
 
 def as_target(labels: Any, family: str, name: str = "y") -> tuple[Floats, Target]:

@@ -11,7 +11,7 @@ from nirclf.data.dataset import Dataset
 from nirclf.errors import InputError, warn
 from nirclf.learners.glm.existence import check_separation
 from nirclf.learners.glm.lambda_path import FittedLambdas
-from nirclf.learners.glm.learner import ELASTIC_NET, PenalizedGLM
+from nirclf.learners.glm.learner import ELASTIC_NET, UNPENALISED, PenalizedGLM
 from nirclf.learners.glm.path import StandardizedProblem
 from nirclf.learners.grid import Grid, default_lambdas
 from nirclf.learners.links import IDENTITY, LOGISTIC, SOFTMAX
@@ -20,7 +20,7 @@ from nirclf.prepare.preparation import pretreat
 from nirclf.read.positive import is_first_positive
 from nirclf.select.curve import Curve
 from nirclf.select.validation import Validation
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, is_sparse
 from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec, PreparedFit, prepare_fit
 from nirclf.validate.measures import MEASURES, choose_measure
@@ -45,6 +45,7 @@ def fit_path(
     Several classes are taken in sorted order. Of two, the event is the one that the commands
     would call positive, such as 1, True or High. Without `lambdas` the
     grid is glmnet's. The result has `lambdas`, `intercepts`, `coefficients` and `kkt`.
+    `x` may be a SciPy sparse matrix, which stays sparse.
     """
     data, learner = _dataset(x, y, family, weights), _learner(l1_ratio)
     fit = _prepare(data, learner, family, standardize, unpenalized)
@@ -99,7 +100,8 @@ def validation_curve(
 
 def _check_separation(fit: PreparedFit, problem: StandardizedProblem, lambdas: Floats) -> None:
     if lambdas[-1] == 0:
-        check_separation(problem, fit.preparation.names, scores=None)
+        in_full = UNPENALISED.standardized(fit.design) if is_sparse(fit.x) else problem
+        check_separation(in_full, fit.preparation.names, scores=None)
     try:
         fit.check_optimum_exists()
     except InputError as refusal:  # as with glmnet, the other coefficients are still of use

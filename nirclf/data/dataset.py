@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nirclf.data.columns import MISSING_LEVEL, Columns
+from nirclf.data.columns import MISSING_LEVEL, Columns, numbered_names
 from nirclf.data.smoothness import FEWEST_CHANNELS, is_smooth, sample_columns
 from nirclf.data.target import Target
 from nirclf.errors import InputError, RowError
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, dense, is_sparse
 from nirclf.support.phrases import quote
 from nirclf.support.samples import Samples
 
@@ -23,6 +23,7 @@ class Dataset:
     """A matrix of features, and all that is known about its rows and columns."""
 
     x: Floats  # a text column holds the numbers of its levels; NaN is missing
+    # A table that is mostly zeros may be SciPy's CSR, with no text, channels or gaps.
     y: Floats  # class codes from 0, or measured values; NaN if the labels were not read
     columns: Columns
     target: Target
@@ -37,7 +38,7 @@ class Dataset:
     faults: dict[int, str] = field(default_factory=dict)  # by row, why a new one cannot be judged
 
     def __len__(self) -> int:
-        return len(self.x)
+        return int(self.x.shape[0])
 
     @property
     def codes(self) -> Indices:
@@ -102,9 +103,26 @@ class Dataset:
     def sha256(self) -> str:
         """Of the values and the labels, whatever file held them."""
         digest = hashlib.sha256()
-        for values in (*self.x.T, self.y):
+        x: Any = self.x
+        for values in (*((x.data, x.indices, x.indptr) if is_sparse(x) else x.T), self.y):
             digest.update(np.ascontiguousarray(values, "<f8").data)
         return digest.hexdigest()
+
+    @classmethod
+    def of_sparse(cls, x: Any, y: Floats, target: Target, names: Sequence[str] = ()) -> "Dataset":
+        """The rows of any SciPy matrix."""
+        from scipy.sparse import csr_array
+
+        rows = csr_array(x, dtype=np.float64, copy=True)
+        rows.sum_duplicates()
+        if not np.isfinite(rows.data).all():
+            raise InputError("A sparse table cannot hold missing or infinite values.")
+        columns = Columns(tuple(names or numbered_names(rows.shape[1])), named=bool(names))
+        return cls(rows, y, columns, target)
+
+    def in_full(self, kept: Indices) -> "Dataset":
+        """Some columns of a sparse table, with their zeros."""
+        return replace(self, x=dense(self.x[:, kept]), columns=self.columns.take(kept.tolist()))
 
     def row_name(self, row: int) -> str:
         """The row's ID, or else its number from 1."""
@@ -156,7 +174,7 @@ class Challenge(NamedTuple):
             groups = np.r_[ours, theirs + ours.max() + 1]
         rows = replace(
             first,
-            x=np.vstack([first.x, second.x]),
+            x=np.vstack([dense(first.x), dense(second.x)]),
             y=np.r_[first.y, second.y],
             ids=[side.row_name(row) for side in (first, second) for row in range(len(side))],
             groups=groups,

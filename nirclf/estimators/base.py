@@ -25,7 +25,7 @@ from nirclf.parallel.threads import Runner
 from nirclf.read.load import Loaded
 from nirclf.read.table import LabelledTable
 from nirclf.read.training import Training, read_features
-from nirclf.support.arrays import TINY, Floats, Indices
+from nirclf.support.arrays import TINY, Floats, Indices, dense, stays_sparse
 from nirclf.support.phrases import listing
 from nirclf.support.values import Rule
 from nirclf.validate.splits import Split
@@ -65,6 +65,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.impute is not None
+        tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -124,7 +125,9 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _checked_array(self, *arrays: Any, **checks: Any) -> Any:
         finite = True if self.impute is None else "allow-nan"
-        return validate_data(self, *arrays, dtype=np.float64, ensure_all_finite=finite, **checks)
+        return validate_data(
+            self, *arrays, dtype=np.float64, ensure_all_finite=finite, accept_sparse="csr", **checks
+        )
 
     def _read(self, x: Any, y: Any, spec: Specification) -> tuple[Training, Any]:
         """An array is all features. A frame's columns get their roles as a file's do."""
@@ -137,7 +140,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
                 x, y, y_numeric=is_amount, ensure_min_samples=2, copy=True
             )
             self._check_labels(labels)
-            return Training(as_dataset(x, labels, family, None)), labels
+            return Training(as_dataset(_filled_if_small(x), labels, family, None)), labels
         validate_data(self, x, y, skip_check_array=True)
         table, labels = frame_table(x), column_or_1d(y, warn=True)
         self._check_labels(labels)
@@ -189,11 +192,16 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         if self._column_names is not None:
             return self._run.model.read(LabelledTable(frame_table(x, self._column_names)))
-        return self._run.model.rows_of(self._checked_array(x, reset=False))
+        return self._run.model.rows_of(_filled_if_small(self._checked_array(x, reset=False)))
 
     def _judge(self, x: Any) -> Prediction:
         rows = self._rows(x)
         return self._run.model.judge_and_warn(rows)
+
+
+def _filled_if_small(x: Any) -> Any:
+    """Only a full table gets every data check, so one is kept sparse only where that pays."""
+    return x if stays_sparse(x) else dense(x)
 
 
 def _codes(groups: ArrayLike | None, rows: int) -> Indices | None:

@@ -22,13 +22,15 @@ from nirclf.learners.links import (
     class_pairs,
 )
 from nirclf.learners.protocols import Design, Learner
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, dense
 
 _CERTAIN = 1e6  # log-odds against a class that the training rows lack
 
 
 class LinearLearner(Learner):
     """A learner that need only solve a standardised problem in which every class has rows."""
+
+    takes_sparse = False
 
     @abstractmethod
     def solve(self, problem: StandardizedProblem, values: Floats, is_final: bool) -> LambdaPath:
@@ -37,7 +39,7 @@ class LinearLearner(Learner):
     def standardized(self, design: Design) -> StandardizedProblem:
         """The design's rows as the solver takes them."""
         return StandardizedProblem(
-            design.x,
+            design.x if self.takes_sparse else dense(design.x),
             design.y,
             FAMILIES[design.link.family],
             self.l1_ratio,

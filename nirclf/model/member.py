@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from nirclf.learners.linear import LinearPredictor
 from nirclf.learners.links import Link
 from nirclf.learners.protocols import FittedPath, Learner, Predictor
 from nirclf.prepare.preparation import Preparation
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, is_sparse
 
 if TYPE_CHECKING:  # predicting has no use for the fold loop
     from nirclf.validate.folds import PreparedFit
@@ -86,8 +86,11 @@ class Member:
 def _moments(fit: "PreparedFit") -> tuple[Floats, Floats]:
     """The weighted mean and sd of each prepared column, over the training rows."""
     given = fit.source.data.weights
-    weights = np.bincount(fit.rows, None if given is None else given[fit.rows], len(fit.x))
+    weights = np.bincount(fit.rows, None if given is None else given[fit.rows], fit.x.shape[0])
     weights = weights / weights.sum()
+    if is_sparse(x := cast(Any, fit.x)):
+        means = weights @ x
+        return means, np.sqrt((weights @ x.power(2) - means**2).clip(0))
     means, step = weights @ fit.x, max(1, _CELLS_AT_ONCE // len(weights))
     blocks = (slice(start, start + step) for start in range(0, len(means), step))
     variances = [weights @ (fit.x[:, block] - means[block]) ** 2 for block in blocks]

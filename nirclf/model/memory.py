@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nirclf.data.dataset import Dataset
 from nirclf.model.rounding import roundings
-from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.arrays import Flags, Floats, Indices, dense, is_sparse
 from nirclf.support.packing import pack, unpack
 
 _FEWEST_OWN_COLUMNS = 3  # in fewer, two different rows could well agree in every digit
@@ -64,6 +64,8 @@ class RowHashes:
 
 def remember(x: Floats, continuous: Indices, needed: Sequence[int]) -> tuple[RowHashes, ...]:
     """Hashes over the telling columns, and over those that a file for the model must have."""
+    if is_sparse(x):  # hashing its zeros would cost more than the fit
+        return ()
     telling = continuous if len(continuous) else np.arange(x.shape[1])
     own = np.intersect1d(telling, needed)
     choices = [telling, own] if _FEWEST_OWN_COLUMNS <= len(own) < len(telling) else [telling]
@@ -80,7 +82,7 @@ def recognise(memory: Sequence[RowHashes], rows: Dataset) -> Flags:
     rounded = [known for known in usable if known.is_rounded]
     is_known = np.zeros(len(rows), bool)
     for known in exact[:1] + rounded:  # the first of the exact ones has the most columns
-        is_known |= known.matches(rows.x)
+        is_known |= known.matches(dense(rows.x))
     return is_known
 
 

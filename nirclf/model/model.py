@@ -166,7 +166,7 @@ class Model:
     def respond(self, x: Floats) -> Floats:
         """Each class's probability, (classes, rows), or the predicted amount, (1, rows)."""
         if not self.members:
-            return np.ones((1, len(x)))
+            return np.ones((1, x.shape[0]))
         adapted = self.adapted(x)
         return self.combine([member.scores(adapted) for member in self.members])
 
@@ -257,7 +257,7 @@ class Model:
 
     def rows_of(self, x: Floats) -> Dataset:
         """Unlabelled rows, from a matrix that is already in the model's columns."""
-        return Dataset(x, np.full(len(x), np.nan), self.columns, self.target)
+        return Dataset(x, np.full(x.shape[0], np.nan), self.columns, self.target)
 
     def hints(self, options: DataOptions) -> Hints:
         """What helps to read a file for this model."""

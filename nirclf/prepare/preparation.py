@@ -9,17 +9,19 @@ import numpy as np
 
 from nirclf.data.columns import MISSING_LEVEL, Columns, Fills
 from nirclf.data.dataset import Dataset
+from nirclf.errors import InputError
 from nirclf.prepare.gaps import learn_fill, learn_gap_terms
 from nirclf.prepare.levels import POOLED_LEVEL, learn_terms
 from nirclf.prepare.steps import build_step
 from nirclf.prepare.steps.filters import Filters
 from nirclf.prepare.steps.protocol import Windows
 from nirclf.prepare.treatments import Names, Treatment
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import SPARSE_SHARE, Floats, Indices, dense, is_sparse
 from nirclf.support.values import Chain, Rule
 
 # The source of a prepared column that has no single input column behind it.
 _MERGED = -1
+_FEWEST_SPARSE_COLUMNS = 300  # a narrower design is quicker in full, and spares a compilation
 _HARMLESS = 1.0  # a value that no step refuses
 # So many rows fix the median of a column that has no gaps to fill until new rows bring some.
 _ROWS_FOR_A_MEDIAN = 10_000
@@ -138,6 +140,9 @@ class Preparation:
         if not terms:
             return numbers
         width = numbers.shape[1] + sum(map(len, terms))
+        filled = numbers.shape[1] + len(terms)
+        if width >= _FEWEST_SPARSE_COLUMNS and filled <= SPARSE_SHARE * width:
+            return _sparse_terms(numbers, codes, terms)
         design, at = np.empty((len(numbers), width), order="F"), numbers.shape[1]
         design[:, :at] = numbers
         for column, kept in zip(codes.T, terms, strict=True):
@@ -148,7 +153,7 @@ class Preparation:
     def codes(self, x: Floats) -> Floats:
         """Of unfilled rows: the level that each text cell counts as, then a flag for each gap."""
         texts = list(self.kept_levels)
-        codes = np.asfortranarray(x[:, [*texts, *self.gap_terms]])
+        codes = np.asfortranarray(dense(x[:, np.array([*texts, *self.gap_terms], np.int64)]))
         for column, j in zip(codes.T, texts, strict=False):
             column[np.isnan(column)] = -1 if self.fill is None else self.fill[j]
             if j in self.counted_as:
@@ -158,6 +163,8 @@ class Preparation:
 
     def apply(self, x: Floats, needed: Indices | None = None) -> Floats:
         """The prepared columns of any rows. A channel that is not `needed` may hold anything."""
+        if self.treatments or self.kept_levels:
+            x = dense(x)
         codes, x, spectra = self.codes(x), self.filled(x), None
         if self.treatments:
             spectra = x[:, self.columns.channels]
@@ -188,6 +195,18 @@ class Preparation:
             counted_as=_by_column(saved["counted_as"], columns),
             gap_terms=tuple(saved["gap_terms"]),
         )
+
+
+def _sparse_terms(numbers: Floats, codes: Floats, terms: list[tuple[int, ...]]) -> Any:
+    """What `encode` gives, as a SciPy matrix. Each column's kept levels are in rising order."""
+    from scipy import sparse
+
+    blocks = [sparse.csr_array(numbers)]
+    for column, kept in zip(codes.T, terms, strict=True):
+        rows = np.flatnonzero(np.isin(column, kept))
+        entries = np.ones(len(rows)), (rows, np.searchsorted(kept, column[rows]))
+        blocks.append(sparse.csr_array(entries, shape=(len(column), len(kept))))
+    return sparse.hstack(blocks, format="csr")
 
 
 def _by_column(saved: dict[str, list[int]], columns: Columns) -> dict[int, tuple[int, ...]]:
@@ -251,7 +270,9 @@ class Pretreated:
 
 def pretreat(data: Dataset, chain: Chain, impute: bool) -> Pretreated:
     """Apply, once for all splits, the steps before the first that learns from rows."""
-    fillable = _fillable(data.columns, impute)
+    if chain and is_sparse(data.x):
+        raise InputError("--pretreat is for spectra, and these are sparse columns.")
+    fillable = _fillable(data.columns, impute and not is_sparse(data.x))
     gappy = np.intersect1d(fillable, data.columns_with_gaps) if len(fillable) else fillable
     # Filling gaps learns from rows, and it comes before every step.
     must_fill_first = np.isin(gappy, data.columns.channels).any()

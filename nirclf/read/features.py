@@ -151,7 +151,7 @@ def refuse_empty_columns(
     table: Table, found: Sequence[int | None], columns: Columns, needed: Collection[int]
 ) -> None:
     """A needed column with nothing in it is as missing as one that is not there."""
-    if len(table) < _MANY_ROWS:
+    if len(table) < _MANY_ROWS or table.sparse:
         return
     for feature in sorted(set(needed) - columns.often_empty):
         j = found[feature]

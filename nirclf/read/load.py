@@ -22,6 +22,7 @@ from nirclf.read.scoring import TestRows, read_test_rows
 from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
 from nirclf.read.training import Training, read_training
+from nirclf.support.arrays import is_sparse
 from nirclf.support.phrases import listing, quote
 from nirclf.support.sources import InMemory, Source
 
@@ -111,7 +112,7 @@ def _sort_test(
 
 def _with_test(training: Training, test: TestRows) -> Loaded:
     rows, warnings = test.rows, [*training.warnings, *test.warnings]
-    if rows is not None:
+    if rows is not None and not is_sparse(rows.x):
         is_measured = not rows.target.classes and rows.is_labelled
         warnings += sentinel_warnings(rows, rows.y if is_measured else None)
     return Loaded(replace(training, warnings=list(dict.fromkeys(warnings))), rows, test.sorting)
@@ -165,7 +166,8 @@ def with_demo(options: DataOptions) -> DataOptions:
 def _read_test(path: Source, options: DataOptions, train: Table, columns: Columns) -> LabelledTable:
     sheet = options.test_sheet or (options.sheet if path != options.data else None)
     objects = tuple(pair for pair in options.objects if "_test=" in pair and path == options.data)
-    hints = hints_like(Hints.of(options, train.names if train.named else ()), columns)
+    names = train.sparse.names if train.sparse else train.names
+    hints = hints_like(Hints.of(options, names if train.named else ()), columns)
     hints = replace(hints, sheet=sheet, needs_sheet=bool(options.test_sheet), objects=objects)
     sides = read_sides(path, hints)
     return sides.test or sides.train

@@ -8,6 +8,7 @@ import numpy as np
 from nirclf.data.columns import Columns, find_column, find_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
+from nirclf.errors import InputError
 from nirclf.read import roles
 from nirclf.read.cells import MISSING
 from nirclf.read.channels import MANY_COLUMNS
@@ -60,6 +61,8 @@ class Match:
         id_name: str | None,
     ) -> "Match":
         """Find the columns, and refuse a table that lacks a needed one."""
+        if table.sparse:
+            return cls(columns=columns, target=target, needed=needed, found=[], ids=[], group=group)
         check_table(table, _levels_of_first_column(table, columns))
         own = find_column(table.names, label or target.name)
         found = match_columns(table, columns, needed, {own, find_column(table.names, id_name)})
@@ -76,6 +79,8 @@ class Match:
     def read_unlabelled(self, rows: Rows, tolerant: bool = False) -> Dataset:
         """The rows without their labels."""
         table, columns = rows.table, self.columns
+        if table.sparse:
+            return self._read_sparse(table)
         matrix = to_matrix(table, self.found, columns, self.needed, tolerant)
         warnings = []
         if matrix.gappy:
@@ -103,6 +108,15 @@ class Match:
             faults=dict(sorted(faults.items())),
         )
 
+    def _read_sparse(self, table: Table) -> Dataset:
+        assert table.sparse is not None
+        found = find_columns(table.sparse.names, self.columns.names)
+        if self.columns.levels or None in found:
+            raise InputError(f"{table.source} is a sparse table, and not of the model's columns.")
+        no_labels = np.full(len(table), np.nan)
+        rows = Dataset.of_sparse(table.sparse.matrix[:, found], no_labels, self.target)
+        return replace(rows, columns=self.columns)
+
 
 def read_like(
     side: LabelledTable,
@@ -125,7 +139,7 @@ def read_like(
     match = Match.of(table, columns, target, needed, label, group=group, id_name=id_name)
     if not tolerant:
         table.refuse_misfits()
-    elif first_row == 0:
+    elif first_row == 0 and not table.sparse:
         refuse_units(table, match.found, columns)
     if first_row == 0:  # before a later piece, the column has had values
         refuse_empty_columns(table, match.found, columns, needed)

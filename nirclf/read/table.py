@@ -44,6 +44,13 @@ class FileNames(NamedTuple):
     is_order_given: bool  # False for a folder, whose files have no order of their own
 
 
+class SparseCells(NamedTuple):
+    """Feature columns as a SciPy matrix in CSR form."""
+
+    matrix: Any
+    names: list[str]
+
+
 @dataclass(frozen=True)
 class Table:
     """The cells of a table, as numbers and, where a column needs it, as text."""
@@ -64,6 +71,7 @@ class Table:
     faults: Words | None = None  # why each row's file or line cannot be used; empty if it can
     file_names: FileNames | None = None
     subfolders: tuple[str, ...] = ()  # the headings of columns made from folders, the class first
+    sparse: "SparseCells | None" = None  # a large table of mostly zeros has these, and no columns
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -149,6 +157,7 @@ class Table:
             words=words,
             typed=typed,
             places=self.places[rows],
+            sparse=self.sparse._replace(matrix=self.sparse.matrix[rows]) if self.sparse else None,
             files=files,
             faults=faults,
         )
@@ -210,6 +219,12 @@ class TablePair(NamedTuple):
     def of(cls, table: Table) -> "TablePair":
         """What a source of a single table holds."""
         return cls(LabelledTable(table))
+
+
+def from_sparse(source: str, matrix: Any, names: list[str]) -> Table:
+    """A table whose features all stay in a SciPy matrix."""
+    rows, cells = matrix.shape[0], SparseCells(matrix.tocsr(), names)
+    return Table(source, [], np.empty((rows, 0)), {}, np.arange(1, rows + 1), sparse=cells)
 
 
 def misfit_text(where: str, fields: int, width: int) -> str:

@@ -26,7 +26,12 @@ from nirclf.read.sentinels import sentinel_warnings
 from nirclf.read.table import LabelledTable, Table
 from nirclf.read.times import read_times
 from nirclf.support.arrays import Floats
-from nirclf.support.phrases import count, listing, quote
+from nirclf.support.phrases import count, flag, listing, quote
+
+_FOR_COLUMNS_WITH_ROLES = (
+    *("features", "drop", "categorical", "group", "weights", "order", "id", "exclude", "unknown"),
+    "missing",
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,8 @@ def _read_labelled(
     target = one_class or _learn_target(labels, options)
     amounts = labels.numbers() if _is_measured(options) else None
     y = labels.encode(target)
+    if kept.table.sparse:
+        return _read_sparse(kept.table, y, target, options, warnings)
     choice = choose_columns(kept.table, known, y)
     training = _build(kept.side, options, known, choice, y, target, amounts)
     data, challenge = training.rows, None
@@ -118,6 +125,18 @@ def _read_labelled(
     )
     unlabelled = len(rows) - len(labelled)
     return replace(training, rows=data, warnings=warnings, unlabelled=unlabelled, sorting=sorting)
+
+
+def _read_sparse(
+    table: Table, y: Floats, target: Target, options: DataOptions, warnings: list[str]
+) -> Training:
+    assert table.sparse is not None
+    for name in _FOR_COLUMNS_WITH_ROLES:
+        if getattr(options, name):
+            raise InputError(f"{flag(name)} cannot apply to {table.source}, a large sparse table.")
+    rows = Dataset.of_sparse(table.sparse.matrix, y, target, table.sparse.names)
+    note = "The table stays sparse, so the data checks see only its fullest columns."
+    return Training(rows, notes=[note], warnings=warnings)
 
 
 def _labels_of(rows: Rows) -> LabelColumn:

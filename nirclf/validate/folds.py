@@ -16,11 +16,12 @@ from nirclf.parallel.threads import Runner, Shared
 from nirclf.prepare.balance import Sample, balance, class_shares
 from nirclf.prepare.preparation import Preparation, Pretreated
 from nirclf.prepare.prices import price_columns
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, dense
 from nirclf.validate.splits import Split
 
 Reduced = TypeVar("Reduced")
 _SCORES_AT_ONCE = 200_000  # few enough to stay in the processor's cache
+_MOST_SCORES = 2_000_000  # unless one model has more
 _FEWEST_MODELS_AT_ONCE = 10  # fewer would make each product read the columns for little work
 
 
@@ -108,7 +109,11 @@ def prepare_fit(source: Pretreated, spec: ModelSpec, split: Split | None = None)
     sample = Sample(numbers, codes, data.y, data.weights, rows)
     if spec.balance != "none":
         entropy = np.random.SeedSequence([spec.seed, 0 if split is None else split.number + 1])
-        sample = balance(sample, spec.balance, int(entropy.generate_state(1)[0]))
+        if spec.balance == "smote":  # it makes new rows between neighbours
+            numbers = dense(numbers)
+        sample = balance(
+            sample._replace(numbers=numbers), spec.balance, int(entropy.generate_state(1)[0])
+        )
     has_new_rows = sample.numbers is not numbers
     unpenalized, budget = (
         _prepared_columns(preparation, spec.unpenalized),
@@ -160,7 +165,7 @@ class Fold:
     def all_scores(self) -> Iterator[Floats]:
         """Every row's scores, a few models at a time, to bound the memory."""
         fit, known = self.fit, self.path.training_scores
-        rows, models = len(fit.x), len(self.path.kkt)
+        rows, models = fit.x.shape[0], len(self.path.kkt)
         if known is not None and fit.spec.balance == "none" and fit.design.weights is None:
             scores = np.zeros((*known.shape[:2], rows))
             scores[:, :, fit.rows] = known
@@ -169,6 +174,7 @@ class Fold:
             return
         outputs = len(fit.spec.link.output_names(self.data.target.classes))
         step = max(_FEWEST_MODELS_AT_ONCE, _SCORES_AT_ONCE // (rows * outputs))
+        step = min(step, max(1, _MOST_SCORES // (rows * outputs)))
         narrowed = self._narrow(fit.x)
         for start in range(0, models, step):
             yield self.path.scores(narrowed, slice(start, start + step))

@@ -1,8 +1,11 @@
 """Random splits and folds: stratified, grouped and repeated in any combination."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from nirclf.validate.replicates.groups import number_by_first_row
 
 # Added before rounding down, since 0.29 * 100 falls just short of 29.
 _SLACK = 1e-9
+_BATCH = 100  # random splits that are held at once, which is the usual number
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,28 @@ class Split:
         keep = np.ones(rows, bool)
         keep[self.held_out] = False
         return np.flatnonzero(keep)
+
+
+@dataclass(frozen=True)
+class _RandomSplits(Sequence[Split]):
+    """Splits that are drawn a batch at a time, when they are needed. Each has its own seed."""
+
+    draw: Callable[[int], list[Split]]
+    numbers: range
+    batches: dict[int, list[Split]]  # the latest; each part of the splits has its own
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _RandomSplits(self.draw, self.numbers[index], dict(self.batches))
+        batch, place = divmod(self.numbers[index], _BATCH)
+        splits = self.batches.get(batch) or self.draw(batch)
+        if batch not in self.batches:
+            self.batches.clear()
+            self.batches[batch] = splits
+        return splits[place]
 
 
 def as_splits(held_out: Sequence[Indices]) -> list[Split]:
@@ -88,13 +114,23 @@ class Sampler:
         quotas[preference[:left_over]] += 1
         return quotas
 
-    def random_splits(self, count: int, fraction: float, rng: np.random.Generator) -> list[Split]:
+    def random_splits(
+        self, count: int, fraction: float, rng: np.random.Generator
+    ) -> Sequence[Split]:
         """Independent splits, each holding out that share of the rows."""
-        # 32 bits halve the memory that many splits of a tall table take.
-        held_out = [self.hold_out(fraction, rng).astype(np.int32) for _ in range(count)]
-        if not all(map(len, held_out)):
+        start: Any = deepcopy(rng.bit_generator)
+        splits = _RandomSplits(partial(self._draw_batch, fraction, start, count), range(count), {})
+        if not len(splits[0].held_out):
             raise InputError("There are too few rows or groups to hold any out for validation.")
-        return as_splits(held_out)  # type: ignore[arg-type]
+        return splits
+
+    def _draw_batch(self, fraction: float, start: Any, count: int, batch: int) -> list[Split]:
+        rng, first = np.random.Generator(start.jumped(batch)), batch * _BATCH
+        # 32 bits halve the memory that the splits of a tall table take.
+        return [
+            Split(number, self.hold_out(fraction, rng).astype(np.int32))
+            for number in range(first, min(count, first + _BATCH))
+        ]
 
     def folds(self, count: int, repeats: int, rng: np.random.Generator) -> list[Split]:
         """`count` folds that cover every row once, dealt afresh for each repeat."""

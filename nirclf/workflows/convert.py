@@ -39,6 +39,8 @@ class Conversion:
 def convert(spec: Specification, runner: Runner) -> Conversion:
     """Read the rows, and put their columns in order."""
     table = _read(spec.data)
+    if table.sparse:
+        raise InputError(f"{table.source} is a large sparse table, which a CSV would fill in.")
     own_id = _id_column(table, spec.data)
     numeric = [j for j in range(len(table.names)) if j != own_id and table.is_numeric(j)]
     channels = _channels(table, numeric)

@@ -20,7 +20,7 @@ from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, Shared, one_blas_thread
 from nirclf.select.choose import Selection, select_model
 from nirclf.select.variants import with_learner
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, dense
 from nirclf.support.phrases import quote
 from nirclf.support.values import GridRange, Rule
 from nirclf.validate.folds import PreparedFit, prepare_fit
@@ -216,7 +216,7 @@ def _with_other_solver(spec: Specification, fit: PreparedFit, exact: _Fitted) ->
         raise InputError(f"--solver cannot apply to {learner.name}, which has its own.")
     path, trace = fit_with(
         options.solver,
-        learner.standardized(fit.design),
+        learner.standardized(replace(fit.design, x=dense(fit.design.x))),
         lambda_,
         options.iterations,
         options.learning_rate,

@@ -13,7 +13,7 @@ from nirclf.parallel.threads import Runner
 from nirclf.read.features import encode
 from nirclf.read.files import read_sides
 from nirclf.read.table import Table
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, dense
 from nirclf.support.phrases import count
 from nirclf.workflows.saved import open_model, rows_to_read
 
@@ -54,7 +54,7 @@ def explain(spec: Specification, runner: Runner) -> Explanation:
     x, members = model.adapted(one.x), model.for_rows(one).members
     row = ExplainedRow(
         prediction=model.judge(one),
-        values=[member.prepared(x)[0] for member in members],
+        values=[dense(member.prepared(x))[0] for member in members],
         scores=[member.scores(x)[:, 0] for member in members],
     )
     return Explanation(spec, model, rows, row)

@@ -11,7 +11,7 @@ from nirclf.options.fitting import USUAL_PERPLEXITY
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner
 from nirclf.prepare.preparation import pretreat
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, dense
 from nirclf.support.phrases import count
 from nirclf.workflows.study import Study, study_to_explore
 
@@ -99,7 +99,7 @@ def _comparable_columns(study: Study, spec: Specification) -> Floats:
     train, rows = study.train, np.arange(len(study.train))
     source = pretreat(train, spec.model.steps, bool(spec.data.impute))
     preparation = source.for_new_rows(source.learn(rows, frozenset())[0], rows)
-    columns = np.vstack([preparation.apply(side.x) for side in (train, study.test) if side])
+    columns = np.vstack([dense(preparation.apply(side.x)) for side in (train, study.test) if side])
     if not train.is_spectral or len(train.columns.channels) < len(train.columns.names):
         varies = np.ptp(columns[rows], axis=0) > 0
         columns /= np.where(varies, columns[rows].std(axis=0), 1.0)

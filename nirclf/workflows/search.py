@@ -21,6 +21,7 @@ from nirclf.select.search.averaging import Average
 from nirclf.select.search.candidates import Candidate
 from nirclf.select.search.ranking import Ranking
 from nirclf.select.variants import Plan
+from nirclf.support.arrays import is_sparse
 from nirclf.support.phrases import listing
 from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec, prepare_fit
@@ -38,6 +39,7 @@ from nirclf.workflows.vetting import check_test, vet
 
 _ONE_UNIT = 1000  # columns whose ranges differ by more than this factor are in different units
 _MANY_ROWS = 2000
+_MANY_LEVELS = 1000
 _SET_BY_EACH_ROW = (
     *("penalty", "l1_ratio", "kernel_width", "standardize", "pretreat"),
     *("pipelines", "linear", "top", "nested"),
@@ -118,13 +120,14 @@ def _notes(tuning: Tuning, winner: _Winner) -> list[str]:
 
 def _usual_penalties(tuning: Tuning) -> list[str]:
     train, has_classes = tuning.train, bool(tuning.train.target.classes)
-    if tuning.spec.model.unpenalized:  # only the likelihood's solver can spare a column
+    levels = sum(map(len, train.columns.levels.values()))
+    # Only the likelihood's solver can spare a column, or do without a design's zeros.
+    if tuning.spec.model.unpenalized or is_sparse(train.x) or levels > _MANY_LEVELS:
         return ["l1", "l2"]
     if train.is_spectral:
         penalties = ["l1", "lda" if has_classes else "l2", "pls", "kernel"]
     else:
         penalties = ["l1", "l2", *(["lda"] if has_classes else []), "kernel"]
-        levels = sum(map(len, train.columns.levels.values()))
         # A numeric column may have a second term, for its gaps.
         if len(train.columns.names) + len(train.columns_with_gaps) + levels <= MOST_COLUMNS:
             penalties.append("spline")
@@ -154,6 +157,8 @@ def _model_specs(tuning: Tuning) -> list[ModelSpec]:
 
 
 def _shares_a_unit(train: Dataset) -> bool:
+    if is_sparse(train.x):  # counts or flags, as a rule
+        return True
     ranges = np.fmax.reduce(train.x) - np.fmin.reduce(train.x)
     narrowest = ranges[ranges > 0].min(initial=np.inf)
     return train.is_spectral or bool(np.nanmax(ranges) <= _ONE_UNIT * narrowest)

@@ -1,5 +1,6 @@
 """The test hold-out and the validation splits that the options ask for."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Stream(IntEnum):
 class Scheme(NamedTuple):
     """Validation splits, and their description in words."""
 
-    splits: list[Split]
+    splits: Sequence[Split]
     description: str
 
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from nirclf.options.data import USUAL_TEST_FRACTION
 from nirclf.options.specification import Specification
 from nirclf.read.load import Loaded, load
 from nirclf.read.training import cut_target
+from nirclf.support.arrays import dense, is_sparse
 from nirclf.support.phrases import count, listing, quote
 from nirclf.workflows.grouping import (
     find_groups,
@@ -23,6 +25,8 @@ from nirclf.workflows.grouping import (
 from nirclf.workflows.naming import shared_samples
 from nirclf.workflows.recodings import without_recodings
 from nirclf.workflows.splitting import draw_test_rows, latest_rows
+
+_CHECKED_CELLS = 2_000_000  # of a sparse table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +46,15 @@ class Study:
     @cached_property
     def checks(self) -> Checks:
         """The data checks, each computed when first asked for."""
-        return Checks(self.train, self.test)
+        if not is_sparse(self.train.x):
+            return Checks(
+                self.train, replace(self.test, x=dense(self.test.x)) if self.test else None
+            )
+        # They need the zeros too, so they get only the fullest columns.
+        filled = np.bincount(cast(Any, self.train.x).indices, minlength=self.train.x.shape[1])
+        most = max(1, _CHECKED_CELLS // len(self.train))
+        kept = np.sort(np.argsort(-filled, kind="stable")[:most])
+        return Checks(self.train.in_full(kept), self.test.in_full(kept) if self.test else None)
 
 
 def study_to_explore(spec: Specification) -> Study:
@@ -60,7 +72,8 @@ def study_to_fit(spec: Specification, reads_test_labels: bool = True) -> Study:
         if not reading.done():
             load_runtime()
         study = make_study(reading.result(), spec, holds_out=True)
-    study = without_recodings(study, spec.data)
+    if not is_sparse(study.train.x):
+        study = without_recodings(study, spec.data)
     if study.test and not reads_test_labels:
         return replace(study, test=replace(study.test, y=np.full(len(study.test), np.nan)))
     return study

@@ -8,12 +8,14 @@ from nirclf.options.specification import Specification
 from nirclf.read.cells import number_text
 from nirclf.support.phrases import count, listing, quote
 from nirclf.validate.gates import check_gates
+from nirclf.workflows.sizing import check_room
 from nirclf.workflows.study import Study
 
 
 def vet(study: Study, spec: Specification, is_unpenalised: bool = False) -> list[str]:
     """The study's warnings, and those of the checks that bear on a fit's result."""
     train, checks = study.train, study.checks
+    check_room(train, spec)
     if train.target.classes:
         _check_limits(train)
         _check_classes(train)

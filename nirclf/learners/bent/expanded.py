@@ -8,7 +8,7 @@ import numpy as np
 from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.linear import LinearPredictor
 from nirclf.learners.protocols import FittedPath
-from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.arrays import Flags, Floats, Indices, dense
 
 _CELLS_AT_ONCE = 2_000_000  # of the terms, so that a long table needs little memory
 
@@ -50,8 +50,8 @@ class BentPredictor:
         step = max(1, _CELLS_AT_ONCE // max(len(self.expansion), len(self.inputs)))
         is_unused = ~np.isin(self.inputs, self.columns)
         parts = []
-        for start in range(0, max(1, len(x)), step):
-            block = x[start : start + step, self.inputs]
+        for start in range(0, max(1, x.shape[0]), step):
+            block = dense(x[start : start + step][:, self.inputs])
             block[:, is_unused] = 0.0
             parts.append(self.model.scores(self.expansion.terms(block)))
         return np.hstack(parts)
@@ -97,7 +97,7 @@ class BentPath(FittedPath):
 
     def scores(self, narrowed: Floats, part: slice = slice(None)) -> Floats:
         """The outputs of a part of the models."""
-        terms, used = self.expansion.terms(narrowed), self.path.columns
+        terms, used = self.expansion.terms(dense(narrowed)), self.path.columns
         return self.path.scores(terms if len(used) == terms.shape[1] else terms[:, used], part)
 
     def predictor(self, index: int) -> BentPredictor:

@@ -13,7 +13,7 @@ from nirclf.learners.glm.learner import ELASTIC_NET, RIDGE
 from nirclf.learners.glm.path import weighted_rows
 from nirclf.learners.grid import Grid
 from nirclf.learners.protocols import Design, Learner
-from nirclf.support.arrays import TINY, Flags, Floats, Indices
+from nirclf.support.arrays import TINY, Flags, Floats, Indices, dense
 
 MOST_COLUMNS = 400  # with several terms each, more would be slow and nothing that one could read
 _MOST_TERMS = 400  # for the columns' own curves, beyond one for each
@@ -139,7 +139,7 @@ def _expand(design: Design) -> tuple[Ramps, Design]:
             f"{design.x.shape[1]:,}; use kernel."
         )
     rows, weights = weighted_rows(design.rows, design.weights)
-    x = np.asfortranarray(design.x[rows])
+    x = np.asfortranarray(dense(design.x[rows]))
     own = replace(design, x=x, y=design.y[rows], rows=np.arange(len(rows)), weights=weights)
     own = replace(own, standardize=False, unpenalized=None)
     continuous = sum(len(np.unique(column[:_SAMPLED_ROWS])) > _COARSE_PIECES for column in x.T)

@@ -50,7 +50,7 @@ class LambdaPath:
         intercepts = self.intercepts[part]
         scores = self.slopes[part].reshape(intercepts.size, len(self.columns)) @ narrowed.T
         scores += intercepts.reshape(-1, 1)
-        return scores.reshape(*intercepts.shape, len(narrowed))
+        return scores.reshape(*intercepts.shape, narrowed.shape[0])
 
 
 class FittedLambdas:

@@ -7,11 +7,12 @@ import numpy as np
 
 from nirclf.learners.classes import LinearLearner, fittable_parts
 from nirclf.learners.glm.existence import check_free_columns
+from nirclf.learners.glm.kernels.state import SparseColumns
 from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.path import KKT_TOLERANCE, StandardizedProblem
 from nirclf.learners.grid import Grid, automatic_lambdas
 from nirclf.learners.protocols import Design
-from nirclf.support.arrays import Floats
+from nirclf.support.arrays import Floats, dense
 
 _FINAL_AIM = 1e-9  # on collinear columns, coefficients need more accuracy than predictions do
 
@@ -26,7 +27,7 @@ class PenalizedGLM(LinearLearner):
     is_penalised: bool = True
 
     def __post_init__(self) -> None:
-        self.is_sparse = self.l1_ratio > 0
+        self.is_sparse, self.takes_sparse = self.l1_ratio > 0, self.is_penalised
 
     @property
     def refused_options(self) -> Mapping[str, str]:
@@ -56,7 +57,7 @@ class PenalizedGLM(LinearLearner):
         """Refuse unpenalised columns that part the classes, since no penalty holds them back."""
         if design.unpenalized is None or not design.classes:
             return
-        free = replace(design, x=design.x[:, design.unpenalized], unpenalized=None)
+        free = replace(design, x=dense(design.x[:, design.unpenalized]), unpenalized=None)
         for part in fittable_parts(free):
             check_free_columns(self.standardized(part), [names[j] for j in design.unpenalized])
 
@@ -64,7 +65,10 @@ class PenalizedGLM(LinearLearner):
 def _spreads(problem: StandardizedProblem) -> Floats:
     """The sd of each penalised column that varies."""
     z, weights = problem.problem.z, problem.problem.weights
-    spreads = np.sqrt(np.einsum("ji,ji,i->j", z, z, weights))
+    if isinstance(z, SparseColumns):  # they only size the grid, so the weights matter little
+        spreads = problem.problem.norms / np.sqrt(len(weights))
+    else:
+        spreads = np.sqrt(np.einsum("ji,ji,i->j", z, z, weights))
     return spreads[(spreads > 0) & (problem.penalty_factors > 0)]
 
 

@@ -10,7 +10,7 @@ from nirclf.learners.glm.families import Family
 from nirclf.learners.glm.kernels.state import Problem
 from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.solve import KKT_TOLERANCE, Plan, Solution, solve
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, is_sparse
 
 __all__ = ["KKT_TOLERANCE", "StandardizedProblem", "weighted_rows"]
 
@@ -46,15 +46,20 @@ class StandardizedProblem:
         unpenalized: Indices | None = None,
         scale: bool = True,
     ) -> None:
-        from nirclf.learners.glm.kernels.standardize import standardize  # loads numba
+        from nirclf.learners.glm.kernels.standardize import (  # loads numba
+            standardize,
+            standardize_sparse,
+        )
 
         self.x = x
         self.family = family
         self.l1_ratio = l1_ratio
-        rows = np.arange(len(x)) if rows is None else rows.astype(np.int64)
+        rows = np.arange(x.shape[0]) if rows is None else rows.astype(np.int64)
         self.rows, weights = weighted_rows(rows, weights)
 
-        z, moments = standardize(x, self.rows, weights, scale)
+        z, moments = (standardize_sparse if is_sparse(x) else standardize)(
+            x, self.rows, weights, scale
+        )
         if not np.isfinite(moments).all():
             raise InputError("The features hold missing, infinite or extremely large values.")
         self.centres, self.scales, norms = moments
@@ -72,12 +77,14 @@ class StandardizedProblem:
     @cached_property
     def _null_model(self) -> Floats:
         """The fit that uses no penalised column."""
-        z, y, weights, lasso, ridge, norms = self.problem
-        start = np.zeros((len(y), len(z)))
+        _, y, weights, lasso, ridge, norms = self.problem
+        start = np.zeros((len(y), len(norms)))
         start[:, -1] = self.family.null_intercepts(y, weights)
         free = np.flatnonzero(self.penalty_factors == 0)
         if len(free) > 1:
-            reduced = Problem(z[free], y, weights, lasso[free], ridge[free], norms[free])
+            reduced = Problem(
+                self.problem.dense_columns(free), y, weights, lasso[free], ridge[free], norms[free]
+            )
             fit = solve(reduced, self.family, self.plan(np.zeros(1)), start[:, free])
             start[:, free[fit.columns]] = fit.beta[0]
         return start
@@ -87,8 +94,10 @@ class StandardizedProblem:
         """The smallest lambda that keeps no penalised column; for ridge, glmnet's stand-in."""
         problem = self.problem
         free = self.penalty_factors == 0
-        means = self.family.mean(self._null_model[:, free] @ problem.z[free])
-        gradient = ((means - problem.y) * problem.weights) @ problem.z.T
+        means = self.family.mean(
+            self._null_model[:, free] @ problem.dense_columns(np.flatnonzero(free))
+        )
+        gradient = problem.products((means - problem.y) * problem.weights)
         steepest = float(np.abs(gradient[:, ~free]).max(initial=0.0))
         if free.sum() > 1 and steepest < _NO_GRADIENT * problem.norms.max():
             return 0.0  # the unpenalised columns leave nothing to explain

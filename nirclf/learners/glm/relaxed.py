@@ -9,7 +9,7 @@ from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.learner import RIDGE
 from nirclf.learners.grid import Grid
 from nirclf.learners.protocols import Design, Variant
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, dense
 
 GAMMAS = (1.0, 0.75, 0.5, 0.25, 0.0)  # glmnet's, from the least relaxed on
 _SPARE_ROWS = 3  # as in glmnet, a model with fewer is too large to refit
@@ -69,7 +69,7 @@ def _unpenalised(design: Design, path: LambdaPath) -> LambdaPath:
 
 def _refit(design: Design, path: LambdaPath, kept: Indices) -> tuple[Floats, Floats]:
     narrowed = replace(
-        design, x=design.x[:, path.columns[kept]], unpenalized=None, standardize=True
+        design, x=dense(design.x[:, path.columns[kept]]), unpenalized=None, standardize=True
     )
     fit = RIDGE.fit_path(narrowed, np.array([_FAINT_RIDGE if design.classes else 0.0]))
     slopes = np.zeros(path.slopes.shape[1:])

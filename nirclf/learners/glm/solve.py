@@ -1,21 +1,33 @@
 """Solve a standardised problem, in the smallest space that gives the same answer."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from nirclf.learners.glm.families import Family
-from nirclf.learners.glm.kernels.state import STATUS, TINY, Problem, aligned, allocate, with_padding
+from nirclf.learners.glm.kernels.state import (
+    STATUS,
+    Problem,
+    SparseColumns,
+    aligned,
+    allocate,
+    with_padding,
+)
+from nirclf.learners.glm.rotations import onto_components, onto_rows
 from nirclf.learners.spectral import Components, times
 from nirclf.support.arrays import Floats, Indices
 
 KKT_TOLERANCE = 1e-6  # the certificate: no fit's KKT residual is a larger share of its lambda
 _TALL = 4  # rows for each column, from which forming the Gram matrix pays
 _WIDE = 1.2  # penalised columns for each row, from which rotating to the rows' span pays
+_BLOCK_CELLS = 4_000_000  # 32 MB for the classes' factors at first; they get more if they need it
 _FEW_LAMBDAS = 8  # an eigendecomposition costs about as much as so many Cholesky factors
 _ROUGH_BELOW = 1e-5  # of the largest variance; a closed form at a larger lambda is exact enough
 _REFINEMENTS = 2
-_JITTER = 4e-16  # of the trace: two roundings, enough to factor a singular Gram matrix
+_MANY_OUTPUTS = 5  # from which uncorrelated columns, needing no factor, repay their decomposition
+_CELLS_AT_ONCE = 2_500_000  # of scores or coefficients, which bounds the audit's memory
 
 
 class Plan(NamedTuple):
@@ -27,9 +39,9 @@ class Plan(NamedTuple):
     aim: Floats
     limit: Floats
 
-    def only(self, index: int) -> "Plan":
-        """The plan of one lambda."""
-        return Plan._make(values[index : index + 1] for values in self)
+    def only(self, part: slice) -> "Plan":
+        """The plan of some of the lambdas."""
+        return Plan._make(values[part] for values in self)
 
 
 class Solution(NamedTuple):
@@ -55,6 +67,8 @@ class Solution(NamedTuple):
 
 def solve(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:
     """Fit each lambda of the plan, beginning at the coefficients `start`."""
+    if isinstance(problem.z, SparseColumns):
+        return _solve_directly(problem, family, plan, start)
     columns, rows = problem.z.shape
     if family.is_least_squares and rows > _TALL * columns:
         small = _compress_rows(problem)
@@ -65,8 +79,8 @@ def solve(problem: Problem, family: Family, plan: Plan, start: Floats) -> Soluti
     is_plain = (problem.ridge[:-1] == 1).all()
     if is_ridge and is_plain and family.is_least_squares and len(plan.lambdas) > _FEW_LAMBDAS:
         return _solve_in_closed_form(problem, family, plan)
-    if is_ridge and np.count_nonzero(problem.ridge) > _WIDE * rows:
-        return _solve_in_row_space(problem, family, plan, start)
+    if is_ridge and (len(start) >= _MANY_OUTPUTS or np.count_nonzero(problem.ridge) > _WIDE * rows):
+        return _solve_rotated(problem, family, plan, start)
     return _solve_directly(problem, family, plan, start)
 
 
@@ -85,16 +99,27 @@ def _solve_directly(problem: Problem, family: Family, plan: Plan, start: Floats)
     """Run the compiled solver on the problem as it stands."""
     from nirclf.learners.glm.kernels.newton import solve_path  # loads numba
 
-    count = len(plan.lambdas)
-    status = np.zeros(1, STATUS)[0]
-    status["family"] = family.kernel_code
+    (outputs, width), count = start.shape, len(plan.lambdas)
     solved = np.zeros((count, start.size))
     violations = np.full(count, np.inf)
-    used = np.zeros(len(problem.z), bool)
+    used = np.zeros(width, bool)
     used[-1] = True  # the intercept
-    problem = problem._replace(z=with_padding(problem.z))
-    solve_path(problem, *allocate(problem, start), status, np.array(plan), solved, used, violations)
-    beta = solved.reshape(count, *start.shape)
+    if not isinstance(problem.z, SparseColumns):
+        problem = problem._replace(z=with_padding(problem.z))
+    side, done = 0, 0
+    if outputs > 1 and problem.lasso.any():  # ridge would fill every block
+        side = min(width, math.isqrt(_BLOCK_CELLS // outputs))
+    while True:
+        status = np.zeros(1, STATUS)[0]
+        status["family"], status["is_in_order"] = family.kernel_code, not problem.lasso.any()
+        memory = allocate(problem, start, side)
+        rest = np.array(plan.only(slice(done, None)))
+        solve_path(problem, *memory, status, rest, solved[done:], used, violations[done:])
+        if not status["is_cramped"]:
+            break
+        start, done = memory[0].beta.reshape(start.shape), int(np.isinf(violations).argmax())
+        side = min(width, side * 3 // 2)
+    beta = solved.reshape(count, outputs, width)
     return Solution(np.flatnonzero(used), beta if used.all() else beta[:, :, used], violations)
 
 
@@ -138,47 +163,52 @@ def _solve_in_closed_form(problem: Problem, family: Family, plan: Plan) -> Solut
         rough = rough[is_rough]
         slopes[rough] -= components.newton_steps(gradients[is_rough], plan.l2[rough])
     beta = np.c_[slopes, -slopes @ means][:, None]
-    return _polish(problem, family, plan, beta, times(beta, problem.z))
+    return _polish(problem, family, plan, beta, lambda part: times(beta[part], problem.z))
 
 
-def _solve_in_row_space(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:
-    """Ridge coefficients lie in the span of the rows, and the penalty ignores rotations."""
-    from scipy.linalg import solve_triangular
-
-    z, rows = problem.z, len(problem.weights)
-    free = np.flatnonzero(problem.ridge == 0)
-    penalised = z[:-1] if len(free) == 1 else z[problem.ridge > 0]  # a slice saves a copy
-    gram = penalised.T @ penalised
-    # Centring makes this matrix singular. The jitter's effect is caught by the audit.
-    jittered = gram.copy()
-    jittered.flat[:: rows + 1] += _JITTER * gram.trace() + TINY
-    try:
-        root = np.linalg.cholesky(jittered).T
-    except np.linalg.LinAlgError:
+def _solve_rotated(problem: Problem, family: Family, plan: Plan, start: Floats) -> Solution:
+    """Ridge ignores rotations, so solve in whichever coordinates suit the solver."""
+    z, free = problem.z, np.flatnonzero(problem.ridge == 0)
+    penalised = np.flatnonzero(problem.ridge > 0)
+    rotate = onto_components if len(start) >= _MANY_OUTPUTS else onto_rows
+    rotation = rotate(z[:-1] if len(free) == 1 else z[penalised], problem.weights)  # saves a copy
+    if rotation is None:
         return _solve_directly(problem, family, plan, start)
-    ridge = np.r_[np.full(rows, problem.ridge.max()), np.zeros(len(free))]
+    size = len(rotation.columns)
+    ridge = np.r_[np.full(size, problem.ridge.max()), np.zeros(len(free))]
     rotated = _with_columns(
-        np.vstack([root, z[free]]), problem.y, problem.weights, np.zeros_like(ridge), ridge
+        np.vstack([rotation.columns, z[free]]), problem.y, problem.weights, 0 * ridge, ridge
     )
-    rotated_start = np.c_[np.zeros((len(start), rows)), start[:, free]]
+    rotated_start = np.c_[np.zeros((len(start), size)), start[:, free]]
     # Rotating back can enlarge the worst residual, so aim lower.
     small = _solve_directly(rotated, family, plan._replace(aim=plan.aim / 2), rotated_start)
     if len(small.columns) < len(ridge):  # not even the first lambda was solved
         return _solve_directly(problem, family, plan, start)
 
-    rotated_beta = small.beta[:, :, :rows].reshape(-1, rows)
-    dual = solve_triangular(root, rotated_beta.T, check_finite=False)
-    beta = (dual.T @ z.T).reshape(len(plan.lambdas), *start.shape)
-    beta[:, :, free] = small.beta[:, :, rows:]
-    scores = (dual.T @ gram).reshape(len(beta), *problem.y.shape) + beta[:, :, free] @ z[free]
-    return _polish(problem, family, plan, beta, scores)
+    beta = np.empty((len(plan.lambdas), *start.shape))
+    for part in _in_parts(len(beta), start.size):
+        where = slice(-1) if len(free) == 1 else penalised
+        beta[part, :, where] = rotation.back(small.beta[part, :, :size])
+    beta[:, :, free] = small.beta[:, :, size:]
+    return _polish(problem, family, plan, beta, lambda part: times(small.beta[part], rotated.z))
 
 
-def _polish(problem: Problem, family: Family, plan: Plan, beta: Floats, scores: Floats) -> Solution:
+def _in_parts(lambdas: int, cells_each: int) -> list[slice]:
+    step = max(1, _CELLS_AT_ONCE // cells_each)
+    return [slice(first, first + step) for first in range(0, lambdas, step)]
+
+
+def _polish(
+    problem: Problem, family: Family, plan: Plan, beta: Floats, scores_of: Callable[[slice], Floats]
+) -> Solution:
     """Audit fits that were found in another space, and finish those that fall short in this."""
-    violations = audit(problem, family, plan, beta, scores)
+    violations, parts = np.empty(len(beta)), _in_parts(len(beta), max(beta[0].size, problem.y.size))
+    for part in parts:
+        scores = scores_of(part)
+        violations[part] = audit(problem, family, plan.only(part), beta[part], scores)
     passed = violations <= np.minimum(plan.limit, KKT_TOLERANCE * plan.lambdas)
     for index in np.flatnonzero(~passed).tolist():
-        polished = _solve_directly(problem, family, plan.only(index), beta[index])
+        polished = _solve_directly(problem, family, plan.only(slice(index, index + 1)), beta[index])
         beta[index], violations[index] = polished.beta[0], polished.violations[0]
-    return Solution(np.arange(len(problem.z)), beta, violations, scores if passed.all() else None)
+    has_scores = passed.all() and len(parts) == 1
+    return Solution(np.arange(len(problem.z)), beta, violations, scores if has_scores else None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nirclf.learners.grid import Grid
 from nirclf.learners.protocols import Design, FittedPath, Variant
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import Floats, Indices, dense
 
 MOST_TERMS = 32  # a search by swaps for more would be slow, and would mostly fit noise
 _THINNING = 4  # a refit of a few columns changes slowly with lambda, so six a decade will do
@@ -50,4 +50,6 @@ class BestSubset(Variant):
         if not len(columns):  # none varies, so any gives the empty model
             columns = np.arange(1)
         free = None if design.unpenalized is None else np.searchsorted(columns, design.unpenalized)
-        return columns, replace(design, x=design.x[:, columns], unpenalized=free, prices=None)
+        return columns, replace(
+            design, x=dense(design.x[:, columns]), unpenalized=free, prices=None
+        )

@@ -9,7 +9,7 @@ from nirclf.learners.glm.kernels.swaps import Candidates, Members, improve_from
 from nirclf.learners.glm.path import weighted_rows
 from nirclf.learners.links import softmax
 from nirclf.learners.protocols import Design
-from nirclf.support.arrays import ROUNDING, Floats, Indices
+from nirclf.support.arrays import ROUNDING, Floats, Indices, dense
 
 _STARTS = 24  # spread along the spectrum; more gave no better models
 # Added to the correlations' diagonal, each for a third of the starts. The least lets a set rest
@@ -26,7 +26,7 @@ class SubsetSearch:
         assert design.prices is not None
         rows, self.weights = weighted_rows(design.rows, design.weights)
         self.roots = np.sqrt(self.weights)
-        z = standardize(design.x, rows, self.weights, scale=True)[0][:-1]
+        z = standardize(dense(design.x), rows, self.weights, scale=True)[0][:-1]
         z *= self.roots
         y = design.y[rows]
         self.indicators = 1.0 * (y == np.unique(y)[:, None]) if design.classes else None

@@ -33,7 +33,7 @@ class Novelty:
 
     def score(self, x: Floats) -> Floats:
         """For each row, about the logarithm of its distance from the training material."""
-        blocks = (x[start : start + _ROWS_AT_ONCE] for start in range(0, len(x), _ROWS_AT_ONCE))
+        blocks = (x[start : start + _ROWS_AT_ONCE] for start in range(0, x.shape[0], _ROWS_AT_ONCE))
         views = map(self.views.apply, blocks)
         return self.join(
             np.hstack([_measures(self.neighbourhoods, one, self.has_rivals) for one in views])

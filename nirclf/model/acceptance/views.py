@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nirclf.data.dataset import Dataset
-from nirclf.support.arrays import ROUNDING, TINY, Floats, Indices
+from nirclf.support.arrays import ROUNDING, TINY, Floats, Indices, dense
 from nirclf.support.packing import pack, unpack
 
 # Channels are averaged down to this many. Bands are still resolved, and the cost stays bounded.
@@ -32,8 +32,9 @@ class Views:
         others = others[:: 1 + len(others) // (_MOST_OTHERS + 1)]
         if not len(channels) + len(others):
             return None
-        known = ~np.isnan(x[:, others])
-        values, counts = np.where(known, x[:, others], 0), known.sum(axis=0).clip(1)
+        values = dense(x[:, others])
+        known = ~np.isnan(values)
+        values, counts = np.where(known, values, 0), known.sum(axis=0).clip(1)
         centres = values.sum(axis=0) / counts
         spreads = np.sqrt((known * (values - centres) ** 2).sum(axis=0) / counts)
         # A constant column says nothing of how large a change in it would be.
@@ -71,7 +72,7 @@ class Views:
 
 def _take(x: Floats, columns: Indices) -> Floats:
     is_one_run = (np.diff(columns) == 1).all()
-    return x[:, columns[0] : columns[-1] + 1] if is_one_run else x[:, columns]
+    return dense(x[:, columns[0] : columns[-1] + 1] if is_one_run else x[:, columns])
 
 
 def _bridged(spectra: Floats) -> Floats:

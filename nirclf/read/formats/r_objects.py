@@ -16,13 +16,15 @@ from nirclf.data.columns import numbered_names
 from nirclf.read.cells import number_text
 from nirclf.read.formats.r_splits import names_labels
 from nirclf.read.source import check_cells
-from nirclf.read.table import Table, from_object
+from nirclf.read.table import SparseCells, Table, from_object, from_sparse
+from nirclf.support.arrays import dense, is_sparse, stays_sparse
 
 _AXIS_ATTRIBUTE = re.compile(r"wave\w*|wl|xaxis\.values")  # where packages keep a matrix's axis
 # pyreadr ignores attributes, so it would misread an object that has one of these.
 _NEEDS_ATTRIBUTES = (b"integer64", b"xaxis.values")
 _NA_INTEGER = -(2**31)
 _SECONDS = {"Date": 86_400, "POSIXct": 1}  # in the unit of each class of time
+_MOST_SPARSE_COLUMNS = 2_000_000
 
 
 def read_flat(source: str, path: Path) -> dict[str, Table]:
@@ -73,7 +75,9 @@ def read_all(source: str, path: Path) -> dict[str, Table]:
         return {name: _table(source, name, frame) for name, frame in found}
 
 
-def _table(source: str, name: str, frame: pd.DataFrame) -> Table:
+def _table(source: str, name: str, frame: pd.DataFrame | SparseCells) -> Table:
+    if isinstance(frame, SparseCells):
+        return from_sparse(f"{name} in {source}" if name else source, *frame)
     check_cells(source, frame.size)
     if names_labels(name.rpartition("$")[2]) and _is_indicator(frame):
         levels = [str(level) for level in frame.columns]
@@ -162,8 +166,8 @@ class _Converter:
         elif (frame := self.frame(name.rpartition("$")[2] or "y", node)) is not None:
             yield name, frame
 
-    def frame(self, name: str, node: Any) -> pd.DataFrame | None:
-        """A data frame, matrix or vector as a frame; None for anything else."""
+    def frame(self, name: str, node: Any) -> Any:
+        """A data frame, matrix or vector as a frame or as sparse cells; else None."""
         attributes = _pairs(node.attributes)
         if "data.frame" in self.strings(attributes.get("class")):
             return self._data_frame(node, attributes, axis=[])
@@ -181,7 +185,12 @@ class _Converter:
             return None
         labels = attributes.get("dimnames", attributes.get("Dimnames"))
         rows, columns = map(self.strings, labels.value if labels else (None, None))
-        matrix = np.asarray(values).reshape(tuple(shape.value), order="F")
+        if is_sparse(values):
+            if stays_sparse(values) and values.shape[1] <= _MOST_SPARSE_COLUMNS:
+                names = [str(one) for one in columns] or numbered_names(values.shape[1])
+                return SparseCells(values, names)
+            check_cells(self.source, values.shape[0] * values.shape[1])
+        matrix = np.asarray(dense(values)).reshape(tuple(shape.value), order="F")
         if not columns and len(axis := _axis_names(attributes)) == matrix.shape[1]:
             columns = axis
         return pd.DataFrame(matrix, index=rows or None, columns=columns or None)
@@ -212,15 +221,14 @@ class _Converter:
         if kind not in ("dgeMatrix", "dgCMatrix", "dgRMatrix", "dgTMatrix"):
             return None
         shape, values = tuple(slots["Dim"].value.tolist()), slots["x"].value
-        check_cells(self.source, shape[0] * shape[1])
         if kind == "dgeMatrix":
             return values
         if kind == "dgTMatrix":
-            return sparse.coo_array((values, (slots["i"].value, slots["j"].value)), shape).toarray()
+            return sparse.coo_array((values, (slots["i"].value, slots["j"].value)), shape)
         build, index = (sparse.csc_array, "i") if kind == "dgCMatrix" else (sparse.csr_array, "j")
         matrix = build((values, slots[index].value, slots["p"].value), shape)
         matrix.check_format()
-        return matrix.toarray()
+        return matrix
 
     def _stacked(self, node: Any) -> pd.DataFrame | None:
         """A list of numeric vectors of one length, such as spectra, with one to a row."""

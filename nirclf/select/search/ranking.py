@@ -16,10 +16,12 @@ from nirclf.select.validation import Validation
 from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec
 
-# Of the screen's ridge and kernel models. Classes gain from averaging many fair models, and an
+# How many of the screen's best go on. Classes gain from averaging many fair models, and an
 # amount from finding the few good ones.
-_FINALISTS_OF_CLASSES = 24
-_FINALISTS_OF_AMOUNTS = 10
+_LINEAR_FOR_CLASSES = 17
+_LINEAR_FOR_AMOUNTS = 5
+# Kernels have places of their own, as they gain more from the rows that the screen leaves out.
+_KERNELS = 6
 _FOR_PLS = 8  # of the screen's best linear models, which PLS ranks nearly alike
 _PLS_MEMBERS = 2
 _PROBED_CHAINS = 2  # on which a dear learner must show that it may win, beside the raw spectra
@@ -55,20 +57,21 @@ class Ranking:
         """Screen the usual pre-treatments. `is_usual` says that the user named no learners."""
         glances = self._screen(specs)
         linear = [one for one in glances if not one.is_kernel]
-        finalists = _FINALISTS_OF_CLASSES if self.data.target.classes else _FINALISTS_OF_AMOUNTS
+        kernels = [one for one in glances if one.is_kernel]
         dear = [spec for spec in specs if spec.learner.is_sparse]
         entries = [
             self._baseline(one.chain, specs[0], one.standardize) for one in linear[:_FOR_PLS]
         ]
         for spec in (one for one in specs if not one.learner.is_sparse):
-            is_kernel = spec.learner.name == KERNEL.name
-            pool = [one for one in glances if is_usual or one.is_kernel == is_kernel][:finalists]
-            if is_usual and spec.learner.name == PLS.name:
+            pool = linear[
+                : _LINEAR_FOR_CLASSES if self.data.target.classes else _LINEAR_FOR_AMOUNTS
+            ]
+            if spec.learner.name == KERNEL.name:
+                pool = kernels[:_KERNELS]
+            elif is_usual and spec.learner.name == PLS.name:
                 pool = linear[:_PLS_MEMBERS]
             entries += [
-                Entry(one.chain, spec)
-                for one in pool
-                if (one.is_kernel, one.standardize) == (is_kernel, spec.standardize)
+                Entry(one.chain, spec) for one in pool if one.standardize == spec.standardize
             ]
         whole = whole_chains()
         ranked = list(dict.fromkeys(one.chain for one in linear if one.chain in whole))

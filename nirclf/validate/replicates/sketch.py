@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nirclf.support.arrays import TINY, Floats, Indices
+from nirclf.support.arrays import TINY, Floats, Indices, is_sparse
 
 # With fewer continuous columns, two samples may well agree by chance.
 _FEWEST_COLUMNS = 10
@@ -26,6 +26,8 @@ _HASH_SHIFT = np.uint64(29)
 
 def continuous_columns(x: Floats, numeric: Indices) -> Indices:
     """The continuous columns, if many: in a narrow or discrete table equal rows are ordinary."""
+    if is_sparse(x):
+        return numeric[:0]
     spaced = x[:: max(1, len(x) // _SAMPLED_ROWS)][: 2 * _SAMPLED_ROWS]
     sample = np.sort(spaced[:, numeric], axis=0)
     distinct = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
@@ -37,6 +39,8 @@ def continuous_columns(x: Floats, numeric: Indices) -> Indices:
 def fingerprints(x: Floats) -> Indices:
     """A hash of each row."""
     keys = np.random.default_rng(0).integers(1, 2**63, x.shape[1], np.uint64) | np.uint64(1)
+    if is_sparse(x):
+        return (x @ keys.astype(float)).view(np.int64)
     hashes = np.zeros(len(x), np.uint64)
     step = max(1, BLOCK_CELLS // 2 // len(x))
     for start in range(0, x.shape[1], step):

@@ -2,9 +2,15 @@
 
 The Hessian is B B' + D, where B holds the members' columns, weighted by the square root of the
 curvature as frozen at the last refresh, and D is the ridge penalty with a little damping.
-It has three forms: its DIAGONAL, until a factor has paid for itself; the PRIMAL matrix; and,
-with more members than rows, the DUAL matrix I + B' D^-1 B of the Woodbury identity.
-BLAS reads the row-major upper triangle as a column-major lower one.
+It has four forms:
+
+- its DIAGONAL, until a factor has paid for itself, or where none would fit;
+- BLOCKS, a factor for each class, which leaves their coupling to the secant pairs;
+- the whole PRIMAL matrix;
+- with more members than rows, the whole DUAL matrix I + B' D^-1 B of the Woodbury identity.
+
+Any form but BLOCKS counts as one block. BLAS reads the row-major upper triangle as a
+column-major lower one.
 """
 
 import math
@@ -12,43 +18,43 @@ from typing import Any
 
 import numpy as np
 
-from nirclf.learners.glm.kernels.jit import dpotrf, dsyrk, dtrsm, helper, inlined
-from nirclf.learners.glm.kernels.loss import (
-    TO_ROWS,
-    TO_VARIABLES,
-    add_four,
-    add_scaled,
-    column_of,
-    dot,
-    dot_four,
-    is_unpenalised,
-    sweep,
+from nirclf.learners.glm.kernels.columns import TO_ROWS, TO_VARIABLES, copy_column, sort_by_output
+from nirclf.learners.glm.kernels.hessian import fill_hessian
+from nirclf.learners.glm.kernels.jit import (
+    LOWER,
+    PLAIN,
+    RIGHT,
+    TRANSPOSED,
+    dpotrf,
+    dsyrk,
+    dtrsm,
+    helper,
+    inlined,
 )
+from nirclf.learners.glm.kernels.loss import column_of, is_unpenalised, sweep_outputs
 from nirclf.learners.glm.kernels.state import (
     BINOMIAL,
+    BLOCKS,
     DIAGONAL,
     DUAL,
-    LINE_FLOATS,
     MULTINOMIAL,
-    PANEL_DEPTH,
     PANEL_WIDTH,
     PRIMAL,
     TINY,
     Factor,
+    Point,
     Problem,
     Status,
 )
+from nirclf.learners.glm.kernels.triangular import delete, rank_one, substitute
 from nirclf.support.arrays import Floats, Indices
 
-# BLAS takes its options as letters.
-_LOWER, _PLAIN, _RIGHT, _TRANSPOSED = (np.uint8(ord(letter)) for letter in "LNRT")
 ZERO: Any = np.int64(0)  # a literal 0 would compile its callee a second time
 _MINIMUM_CURVATURE = 1e-14  # a row fitted as exactly 0 or 1 would have none
 _DAMPING = 1e-13  # just above rounding, so that duplicate columns can be factored
 _DAMPING_GROWTH = 100.0  # after a failure; steep, since each try is a whole factorisation
 _MAX_DAMPING = 1e6  # what still fails here is not finite, and no damping will help
 _DUAL_DAMPING = 1e4  # Woodbury divides by D, so there it cannot be as small
-_MIN_PIVOT_SHARE = 1e-10  # a pivot that shrinks further has lost most of its digits
 _UPDATE_COST = 20  # a member costs about this much more by a rank-one update than through BLAS
 
 
@@ -68,15 +74,20 @@ def freeze(problem: Problem, factor: Factor, status: Status, means: Floats) -> N
             total += variance * (1.0 - factor.frozen[1, k, i])
     status.curvature = total / problem.y.size + TINY
     status.factor_l2, status.damping, status.gain = status.l2, _DAMPING, 1.0
-    status.factored = status.pairs = 0
+    for k in range(len(factor.factored)):
+        factor.factored[k] = 0
+    if status.form >= PRIMAL:
+        status.pairs = 0
     status.waste = 0.0
 
 
 @helper
-def _dual_row(z: Floats, factor: Factor, variable: int, out: Floats) -> None:
+def _dual_row(problem: Problem, factor: Factor, variable: int, out: Floats) -> None:
     """The variable's row of D^-1/2 B."""
-    k, j = divmod(variable, len(z))
-    column, shift, scale = z[j], factor.frozen[1, k], 1.0 / math.sqrt(factor.diagonal[variable])
+    k, j = divmod(variable, len(problem.norms))
+    column = factor.column
+    copy_column(problem.z, j, column)
+    shift, scale = factor.frozen[1, k], 1.0 / math.sqrt(factor.diagonal[variable])
     for output in range(factor.frozen.shape[1]):
         stretch, spread = out[output * len(shift) :], factor.frozen[0, output]
         own = 1.0 * (k == output)
@@ -84,215 +95,141 @@ def _dual_row(z: Floats, factor: Factor, variable: int, out: Floats) -> None:
             stretch[i] = scale * column[i] * spread[i] * (own - shift[i])
 
 
-@helper
-def _rank_one(upper: Floats, vector: Floats, first: int, order: int, sign: float) -> bool:
-    """Add or subtract vector vector' in the trailing block; False if that loses definiteness."""
-    for a in range(first, order):
-        pivot = upper[a, a] * upper[a, a] + sign * vector[a] * vector[a]
-        if not pivot > _MIN_PIVOT_SHARE * upper[a, a] * upper[a, a]:
-            return False
-        pivot = math.sqrt(pivot)
-        cosine, sine = upper[a, a] / pivot, vector[a] / pivot
-        upper[a, a] = pivot
-        row, rest = upper[a, a + 1 : order], vector[a + 1 : order]
-        for b in range(len(row)):
-            row[b], rest[b] = (
-                cosine * row[b] + sign * sine * rest[b],
-                cosine * rest[b] - sine * row[b],
-            )
-    return True
+@inlined
+def upper_of(factor: Factor, form: int, block: int) -> Floats:
+    """Where a block's factor is kept."""
+    return factor.blocks[block] if form == BLOCKS else factor.whole[0]
 
 
 @helper
-def _add_products(columns: Any, weighted: Floats, rows: Any, count: int, depth: int) -> None:
-    """rows[i][b] += columns[i] . weighted[b], four by two so that the sums stay in registers."""
-    p, q, r, s = columns
-    stride = (depth + (LINE_FLOATS - 1)) // LINE_FLOATS * LINE_FLOATS
-    for b in range(0, count, 2):
-        u, v = weighted[b * stride :], weighted[(b + 1) * stride :]
-        pu = qu = ru = su = pv = qv = rv = sv = 0.0
-        for i in range(depth):
-            pu, qu, ru, su = pu + p[i] * u[i], qu + q[i] * u[i], ru + r[i] * u[i], su + s[i] * u[i]
-            pv, qv, rv, sv = pv + p[i] * v[i], qv + q[i] * v[i], rv + r[i] * v[i], sv + s[i] * v[i]
-        for at in range(4):
-            rows[at][b] += (pu, qu, ru, su)[at]
-            if b + 1 < count:
-                rows[at][b + 1] += (pv, qv, rv, sv)[at]
-
-
-@helper
-def _fill_hessian(z: Floats, factor: Factor, members: Indices, first: int, last: int) -> None:
-    """These members' columns of the Hessian. BLAS would first copy every other member's data."""
-    upper, spread, shift, columns = factor.upper, factor.frozen[0], factor.frozen[1], len(z)
-    for a in range(last):
-        for b in range(first, last):
-            upper[a, b] = 0.0
-    for low in range(0, spread.shape[1], PANEL_DEPTH):
-        depth = min(PANEL_DEPTH, spread.shape[1] - low)
-        stride = (depth + (LINE_FLOATS - 1)) // LINE_FLOATS * LINE_FLOATS
-        for k in range(len(spread)):
-            root = spread[k, low:]
-            for b in range(first, last):
-                output, j = divmod(members[b], columns)
-                column, other, own = z[j, low:], shift[output, low:], 1.0 * (output == k)
-                weighted = factor.buffer[(b - first) * stride :]
-                for i in range(depth):
-                    weighted[i] = column[i] * root[i] * root[i] * (own - other[i])
-            spare = factor.buffer[(PANEL_WIDTH + 1) * stride :]
-            p = q = r = s = z[0, low:]
-            to_p = to_q = to_r = to_s = spare
-            waiting = 0
-            for a in range(last):
-                if 0 <= members[a] - k * columns < columns:
-                    p, q, r, s = z[members[a] - k * columns, low:], p, q, r
-                    to_p, to_q, to_r, to_s = upper[a, first:], to_p, to_q, to_r
-                    waiting += 1
-                if waiting == 4 or (waiting and a == last - 1):
-                    targets = to_p, to_q, to_r, to_s
-                    _add_products((p, q, r, s), factor.buffer, targets, last - first, depth)
-                    to_p = to_q = to_r = to_s = spare
-                    waiting = 0
+def count_blocks(factor: Factor, form: int) -> int:
+    """How many blocks a form has."""
+    return len(factor.blocks) if form == BLOCKS else 1
 
 
 @inlined
-def _extend_primal(z: Floats, factor: Factor, members: Indices, old: int) -> None:
-    """Add the members from `old` on to the primal factor, as one block."""
-    upper, stride, new = factor.upper, len(factor.upper), len(members) - old
+def _extend_primal(z: Any, factor: Factor, upper: Floats, members: Indices, old: int) -> None:
+    """Add the members from `old` on to a primal factor, all at once."""
+    stride, new = len(upper), len(members) - old
     corner, side = upper[old, old:], upper[0, old:]
     for first in range(old, len(members), PANEL_WIDTH):
-        _fill_hessian(z, factor, members, first, min(len(members), first + PANEL_WIDTH))
+        fill_hessian(z, factor, upper, members, first, min(len(members), first + PANEL_WIDTH))
     for a in range(old, len(members)):
         upper[a, a] += factor.diagonal[members[a]]
     if old:
-        dtrsm(_RIGHT, _LOWER, _TRANSPOSED, _PLAIN, new, old, 1.0, upper, stride, side, stride)
-        dsyrk(_LOWER, _PLAIN, new, old, -1.0, side, stride, 1.0, corner, stride)
-    dpotrf(_LOWER, new, corner, stride, factor.info)
+        dtrsm(RIGHT, LOWER, TRANSPOSED, PLAIN, new, old, 1.0, upper, stride, side, stride)
+        dsyrk(LOWER, PLAIN, new, old, -1.0, side, stride, 1.0, corner, stride)
+    dpotrf(LOWER, new, corner, stride, factor.info)
 
 
 @inlined
-def _extend_dual(z: Floats, factor: Factor, members: Indices, old: int) -> None:
+def _extend_dual(problem: Problem, factor: Factor, members: Indices, old: int) -> None:
     """Add the members from `old` on to the dual factor: a few by updates, many by starting anew."""
-    upper, buffer, stride = factor.upper, factor.buffer, len(factor.upper)
+    upper, buffer, stride = factor.whole[0], factor.buffer, factor.whole.shape[1]
     order = factor.frozen[0].size
     if old and _UPDATE_COST * (len(members) - old) < len(members):
         for variable in members[old:]:
-            _dual_row(z, factor, variable, buffer)
-            _rank_one(upper, buffer, ZERO, order, 1.0)
+            _dual_row(problem, factor, variable, buffer)
+            rank_one(upper, buffer, ZERO, order, 1.0)
         return
     chunk = len(buffer) // order
     for first in range(0, len(members), chunk):
         count, kept = min(chunk, len(members) - first), 1.0 if first else 0.0
         for a in range(count):
-            _dual_row(z, factor, members[first + a], buffer[a * order :])
-        dsyrk(_LOWER, _PLAIN, order, count, 1.0, buffer, order, kept, upper, stride)
+            _dual_row(problem, factor, members[first + a], buffer[a * order :])
+        dsyrk(LOWER, PLAIN, order, count, 1.0, buffer, order, kept, upper, stride)
     for a in range(order):
         upper[a, a] += 1.0
-    dpotrf(_LOWER, order, upper, stride, factor.info)
+    dpotrf(LOWER, order, upper, stride, factor.info)
 
 
 @inlined
-def extend(problem: Problem, factor: Factor, status: Status, members: Indices) -> None:
-    """Make the factor cover all these members, raising the damping until it exists."""
+def arrange(problem: Problem, point: Point, factor: Factor, status: Status) -> None:
+    """Part the members into the form's blocks. If one has no room, say that it is cramped."""
+    members, width = point.members[: status.members], len(problem.norms)
+    if status.form == BLOCKS:
+        sort_by_output(members, width, point.columns, factor.starts)
+        for k in range(len(factor.blocks)):
+            for a in range(factor.starts[k], factor.starts[k + 1]):
+                members[a] = k * width + point.columns[a]
+            status.is_cramped |= factor.starts[k + 1] - factor.starts[k] > factor.blocks.shape[1]
+        return
+    factor.starts[0], factor.starts[1] = 0, len(members)
     if status.form != DIAGONAL:
-        form = DUAL if len(members) > len(factor.upper) else PRIMAL
-        if status.factored == 0 or form > status.form:
-            status.form, status.factored = form, 0
-    while status.factored < len(members) and status.damping < _MAX_DAMPING:
-        for variable in members[status.factored :]:
-            j = column_of(problem.z, variable)
+        form = DUAL if len(members) > factor.whole.shape[1] else PRIMAL
+        if factor.factored[0] == 0 or form > status.form:
+            status.form, factor.factored[0] = form, 0
+
+
+@inlined
+def extend(problem: Problem, factor: Factor, status: Status, block: int, members: Indices) -> None:
+    """Make a block's factor cover all its members, raising the damping until it exists."""
+    while factor.factored[block] < len(members) and status.damping < _MAX_DAMPING:
+        old = factor.factored[block]
+        for variable in members[old:]:
+            j = column_of(problem, variable)
             own = status.curvature * problem.norms[j] * problem.norms[j] + TINY
             floor = _DUAL_DAMPING * status.damping if status.form == DUAL else status.damping
             # Softmax ignores a shift of all classes at once; this pins the first one's.
-            is_free = is_unpenalised(problem, j)
+            is_free = is_unpenalised(problem, j) and status.form != BLOCKS
             is_pinned = status.family == MULTINOMIAL and is_free and variable == j
             share = 1.0 if status.form == DIAGONAL or is_pinned else floor
             factor.diagonal[variable] = status.factor_l2 * problem.ridge[j] + share * own
         factor.info[0] = 0
-        if status.form == PRIMAL:
-            _extend_primal(problem.z, factor, members, status.factored)
-        elif status.form == DUAL:
-            _extend_dual(problem.z, factor, members, status.factored)
-        status.factored = len(members)
+        if status.form == DUAL:
+            _extend_dual(problem, factor, members, old)
+        elif status.form != DIAGONAL:
+            _extend_primal(problem.z, factor, upper_of(factor, status.form, block), members, old)
+        factor.factored[block] = len(members)
         if factor.info[0]:
-            status.factored = 0
+            factor.factored[block] = 0
             status.damping *= _DAMPING_GROWTH
 
 
 @inlined
-def remove(z: Floats, factor: Factor, status: Status, variable: int, position: int) -> None:
-    """Take one member out of the factor."""
-    upper, vector, last = factor.upper, factor.buffer, status.factored - 1
-    if position > last:
+def remove(
+    problem: Problem, factor: Factor, form: int, block: int, variable: int, position: int
+) -> None:
+    """Take one member out of a block's factor."""
+    upper, order = upper_of(factor, form, block), factor.factored[block]
+    if position >= order:
         return
-    status.factored = last
-    if status.form == PRIMAL:
-        for b in range(position, last):
-            vector[b] = upper[position, b + 1]
-        for a in range(last):
-            first = max(a, position)
-            target, source = upper[a, first:last], upper[a + (a >= position), first + 1 :]
-            for b in range(len(target)):
-                target[b] = source[b]
-        _rank_one(upper, vector, position, last, 1.0)
-    elif status.form == DUAL:
-        _dual_row(z, factor, variable, vector)
-        if not _rank_one(upper, vector, ZERO, factor.frozen[0].size, -1.0):
-            status.factored = 0
+    factor.factored[block] -= 1
+    if form != DUAL:
+        delete(upper, order, position, factor.buffer)
+        return
+    _dual_row(problem, factor, variable, factor.buffer)
+    if not rank_one(upper, factor.buffer, ZERO, factor.frozen[0].size, -1.0):
+        factor.factored[block] = 0
 
 
 @helper
-def _substitute(upper: Floats, order: int, x: Floats) -> None:
-    """Solve R'R x = x, four rows at a time; at these sizes twice as fast as BLAS."""
-    head = order % 4
-    for a in range(head):
-        x[a] /= upper[a, a]
-        add_scaled(x[a + 1 :], upper[a, a + 1 :], -x[a], order - a - 1)
-    for a in range(head, order, 4):
-        b, c, d, e = a + 1, a + 2, a + 3, a + 4
-        first = x[a] / upper[a, a]
-        second = (x[b] - first * upper[a, b]) / upper[b, b]
-        third = (x[c] - first * upper[a, c] - second * upper[b, c]) / upper[c, c]
-        fourth = x[d] - first * upper[a, d] - second * upper[b, d] - third * upper[c, d]
-        x[a], x[b], x[c], x[d] = first, second, third, fourth / upper[d, d]
-        scales = -first, -second, -third, -x[d]
-        add_four(x[e:], upper[a, e:], upper[b, e:], upper[c, e:], upper[d, e:], scales, order - e)
-    for a in range(order - 4, head - 1, -4):
-        b, c, d, e = a + 1, a + 2, a + 3, a + 4
-        known = dot_four(x[e:], upper[a, e:], upper[b, e:], upper[c, e:], upper[d, e:], order - e)
-        fourth = (x[d] - known[3]) / upper[d, d]
-        third = (x[c] - known[2] - fourth * upper[c, d]) / upper[c, c]
-        second = (x[b] - known[1] - fourth * upper[b, d] - third * upper[b, c]) / upper[b, b]
-        first = x[a] - known[0] - fourth * upper[a, d] - third * upper[a, c] - second * upper[a, b]
-        x[a], x[b], x[c], x[d] = first / upper[a, a], second, third, fourth
-    for a in range(head - 1, -1, -1):
-        x[a] = (x[a] - dot(x[a + 1 :], upper[a, a + 1 :], order - a - 1)) / upper[a, a]
-
-
-@inlined
 def solve(
-    z: Floats, factor: Factor, form: int, members: Indices, vector: Floats, scratch: Floats
-) -> None:
-    """Multiply `vector`, which is ordered like the members, by the inverse Hessian."""
-    if form == PRIMAL:
-        _substitute(factor.upper, len(members), vector)
+    problem: Problem, point: Point, factor: Factor, form: int, block: int, members: Indices,
+    vector: Floats, scratch: Floats,
+) -> None:  # fmt: skip
+    """Multiply `vector`, which is ordered like a block's members, by its inverse Hessian."""
+    if form in (BLOCKS, PRIMAL):
+        substitute(upper_of(factor, form, block), len(members), vector)
         return
     for a in range(len(members)):
         vector[a] = scratch[members[a]] = vector[a] / factor.diagonal[members[a]]
     if form == DIAGONAL:
         return
+    sort_by_output(members, len(problem.norms), point.columns, point.starts)
     spread, shift, values = factor.frozen[0], factor.frozen[1], factor.frozen[2]
     (outputs, rows), flat = values.shape, factor.buffer
     for k in range(outputs):
         for i in range(rows):
             values[k, i] = 0.0
-    sweep(z, members, scratch, values, ZERO, rows, TO_ROWS)
+    sweep_outputs(problem.z, point, scratch, values, ZERO, rows, TO_ROWS)
     for i in range(rows):
         common = 0.0
         for k in range(outputs):
             common += shift[k, i] * values[k, i]
         for k in range(outputs):
             flat[k * rows + i] = spread[k, i] * (values[k, i] - common)
-    _substitute(factor.upper, values.size, flat)
+    substitute(factor.whole[0], values.size, flat)
     for i in range(rows):
         common = 0.0
         for k in range(outputs):
@@ -301,6 +238,6 @@ def solve(
             values[k, i] = spread[k, i] * flat[k * rows + i] - shift[k, i] * common
     for variable in members:
         scratch[variable] = 0.0
-    sweep(z, members, scratch, values, ZERO, rows, TO_VARIABLES)
+    sweep_outputs(problem.z, point, scratch, values, ZERO, rows, TO_VARIABLES)
     for a in range(len(members)):
         vector[a] -= scratch[members[a]] / factor.diagonal[members[a]]

@@ -9,18 +9,21 @@ This is the one file that uses numba's internals, which is why its version is bo
 - `cgutils`, `types` and llvmlite emit the calls to BLAS.
 """
 
+import gc
 import logging
 import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba.core import caching, cgutils, event, registry, serialize, types
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import get_cython_function_address, intrinsic, overload
 
 from nirclf.errors import InputError
 
@@ -57,6 +60,23 @@ def exact(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A helper with one caller. Each level of calls optimises all below it again, which is slow."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def by_layout(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is the one or the other function, by the type of its first argument.
+
+    So a run compiles only the layout that it uses.
+    """
+
+    def either(*arguments: Any) -> None:
+        raise NotImplementedError("This is for compiled code only.")
+
+    @wraps(dense)  # numba compares the signatures
+    def choose(z: Any, *others: Any) -> Any:
+        return dense if isinstance(z, types.Array) else sparse
+
+    overload(either, jit_options=_OPTIONS, strict=False)(choose)
+    return either
 
 
 class _CheckedEntry(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -110,17 +130,24 @@ def load_runtime() -> None:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says once that the solver is being compiled."""
+    """Says once that the solver is being compiled, and pauses garbage collection meanwhile."""
 
-    announced = False
+    announced = was_collecting = False
+    depth = 0
 
     def on_start(self, started: Any) -> None:
+        if not self.depth:  # the collector would spend a tenth of the time, and find little
+            self.was_collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
         if not self.announced and started.data["dispatcher"].__module__.startswith(__package__):
             self.announced = True
             logging.getLogger("nirclf").info("Compiling the solver, on this first run only.")
 
     def on_end(self, ended: Any) -> None:
-        pass
+        self.depth -= 1
+        if not self.depth and self.was_collecting:
+            gc.enable()
 
 
 event.register("numba:compile", _CompileNotice())
@@ -155,6 +182,9 @@ def _fortran(library: str, name: str) -> Callable[..., None]:
     return cast(Callable[..., None], intrinsic(declare))
 
 
+# BLAS takes its options as letters.
+LOWER, PLAIN, RIGHT, TRANSPOSED = (np.uint8(ord(letter)) for letter in "LNRT")
+dgemm = _fortran("cython_blas", "dgemm")
 dsyrk = _fortran("cython_blas", "dsyrk")
 dtrsm = _fortran("cython_blas", "dtrsm")
 dpotrf = _fortran("cython_lapack", "dpotrf")

@@ -1,19 +1,27 @@
 """Passes over the data: scores, residuals and the gradient of the loss."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from nirclf.learners.glm.kernels.jit import helper, inlined
-from nirclf.learners.glm.kernels.state import BINOMIAL, GAUSSIAN, Point, Problem
-from nirclf.support.arrays import Floats, Indices
+from nirclf.learners.glm.kernels.columns import (
+    TO_ROWS,
+    TO_VARIABLES,
+    is_sparse,
+    sort_by_output,
+    sweep,
+)
+from nirclf.learners.glm.kernels.jit import PLAIN, TRANSPOSED, by_layout, dgemm, helper, inlined
+from nirclf.learners.glm.kernels.state import BINOMIAL, GAUSSIAN, LINE_FLOATS, Point, Problem
+from nirclf.learners.glm.kernels.vectors import add_scaled
+from nirclf.support.arrays import Floats
 
-Four = tuple[float, float, float, float]
 _CACHED_VALUES = 60_000  # what stays in a core's own cache between two sweeps
 _MIN_BLOCK = 2048  # rows; in shorter blocks, starting the loops costs more than the cache saves
-# The directions of a sweep. Python's own True and False would each compile it anew.
-TO_ROWS = np.True_
-TO_VARIABLES = np.False_
+_MIN_SHARED_BLOCK = 192  # but many outputs read each column, and then the cache saves more
+_OUTPUTS_FOR_PRODUCTS = 6  # with fewer, BLAS spends its time on copying the columns
+_PRODUCT_SPEEDUP = 2.5  # of BLAS over a sweep, for each multiplication
 _LEAP = 4.0  # in log-odds: beyond this the curvature is quite another
 _LN_2 = math.log(2)
 _LOG2_E = math.log2(math.e)
@@ -25,86 +33,17 @@ _TAYLOR = np.array([1 / math.factorial(order) for order in range(13, -1, -1)])
 
 
 @helper
-def column_of(z: Floats, variable: int) -> int:
+def column_of(problem: Problem, variable: int) -> int:
     """The column that a variable multiplies."""
     # Division is slow, and a single output needs none.
-    return variable if variable < len(z) else variable % len(z)
+    width = len(problem.norms)
+    return variable if variable < width else variable % width
 
 
 @helper
 def is_unpenalised(problem: Problem, column: int) -> bool:
     """Whether neither penalty applies to a column."""
     return problem.lasso[column] == 0.0 and problem.ridge[column] == 0.0
-
-
-@helper
-def dot(left: Floats, right: Floats, count: int) -> float:
-    """The inner product of the first `count` values."""
-    total = 0.0
-    for i in range(count):
-        total += left[i] * right[i]
-    return total
-
-
-@helper
-def add_scaled(target: Floats, source: Floats, scale: float, count: int) -> None:
-    """Add `scale * source` to the first `count` values of `target`."""
-    for i in range(count):
-        target[i] += scale * source[i]
-
-
-@helper
-def add_four(
-    target: Floats, a: Floats, b: Floats, c: Floats, d: Floats, scales: Four, count: int
-) -> None:
-    """Four vectors at once, since loading and storing the target is most of the cost."""
-    for i in range(count):
-        target[i] += scales[0] * a[i] + scales[1] * b[i] + scales[2] * c[i] + scales[3] * d[i]
-
-
-@helper
-def dot_four(shared: Floats, a: Floats, b: Floats, c: Floats, d: Floats, count: int) -> Four:
-    """Four inner products at once, so that `shared` is loaded once."""
-    with_a = with_b = with_c = with_d = 0.0
-    for i in range(count):
-        with_a += shared[i] * a[i]
-        with_b += shared[i] * b[i]
-        with_c += shared[i] * c[i]
-        with_d += shared[i] * d[i]
-    return with_a, with_b, with_c, with_d
-
-
-@helper
-def sweep(
-    z: Floats, variables: Indices, by_variable: Floats, by_row: Floats, low: int, high: int,
-    to_rows: np.bool_,
-) -> None:  # fmt: skip
-    """Add Z by_variable to by_row if `to_rows`, else Z' by_row to by_variable, in these rows."""
-    columns = len(z)
-    for k in range(len(by_row)):
-        rows, values = by_row[k, low:high], by_variable[k * columns :]
-        a = b = c = d = waiting = 0
-        for variable in variables:
-            if not 0 <= variable - k * columns < columns:
-                continue
-            a, b, c, d, waiting = variable - k * columns, a, b, c, (waiting + 1) % 4
-            if waiting:
-                continue
-            if to_rows:
-                scales = values[a], values[b], values[c], values[d]
-                add_four(rows, z[a, low:], z[b, low:], z[c, low:], z[d, low:], scales, len(rows))
-            else:
-                sums = dot_four(rows, z[a, low:], z[b, low:], z[c, low:], z[d, low:], len(rows))
-                values[a] += sums[0]
-                values[b] += sums[1]
-                values[c] += sums[2]
-                values[d] += sums[3]
-        for _ in range(waiting):
-            if to_rows:
-                add_scaled(rows, z[a, low:], values[a], len(rows))
-            else:
-                values[a] += dot(rows, z[a, low:], len(rows))
-            a, b = b, c
 
 
 @helper
@@ -146,25 +85,76 @@ def _apply_link(family: int, values: Floats, low: int, high: int, common: Floats
                 block[i] /= common[i]
 
 
+def _product(z: Floats, by_variable: Floats, by_row: Floats, rows: int, to_rows: np.bool_) -> None:
+    outputs, width, stride = len(by_row), len(z), by_row.shape[1]
+    if to_rows:
+        sizes = rows, outputs, width
+        dgemm(PLAIN, PLAIN, *sizes, 1.0, z, z.shape[1], by_variable, width, 0.0, by_row, stride)
+    else:
+        sizes = width, outputs, rows
+        dgemm(
+            TRANSPOSED, PLAIN, *sizes, 1.0, z, z.shape[1], by_row, stride, 0.0, by_variable, width
+        )
+
+
+def _no_product(z: Any, by_variable: Floats, by_row: Floats, rows: int, to_rows: np.bool_) -> None:
+    pass
+
+
+# A sweep of every variable as one matrix product, which overwrites its target. Dense columns only.
+product = by_layout(_product, _no_product)
+
+
+@helper
+def prefers_products(problem: Problem, count: int) -> bool:
+    """Whether one product over all the variables is quicker than sweeping so many of them."""
+    outputs = len(problem.y)
+    is_dense = count * _PRODUCT_SPEEDUP > outputs * len(problem.norms)
+    return outputs >= _OUTPUTS_FOR_PRODUCTS and is_dense and not is_sparse(problem.z)
+
+
+@helper
+def sweep_outputs(
+    z: Any,
+    point: Point,
+    by_variable: Floats,
+    by_row: Floats,
+    low: int,
+    high: int,
+    to_rows: np.bool_,
+) -> None:
+    """Sweep the columns that `sort_by_output` has listed in the point, in these rows."""
+    width = len(point.beta) // len(by_row)
+    for k in range(len(by_row)):
+        columns = point.columns[point.starts[k] : point.starts[k + 1]]
+        sweep(z, columns, by_variable[k * width :], by_row[k, low:high], low, to_rows)
+
+
 @helper
 def evaluate(problem: Problem, point: Point, family: int, count: int) -> bool:
     """Update the rows and the first `count` members' gradient; say whether any score leapt.
 
     Rows go in blocks, so that tall data is read from memory once.
     """
-    outputs, rows = problem.y.shape
+    (outputs, rows), width = problem.y.shape, len(problem.norms)
     members, means, residuals = point.members[:count], point.rows[1], point.rows[2]
-    block = max(_MIN_BLOCK, _CACHED_VALUES // count)
+    by_products = prefers_products(problem, count)
+    block = max(_MIN_BLOCK // outputs, _MIN_SHARED_BLOCK, _CACHED_VALUES // min(count, width))
+    block = rows if by_products or is_sparse(problem.z) else block // LINE_FLOATS * LINE_FLOATS
+    sort_by_output(members, width, point.columns, point.starts)
     leaps = 0
     for variable in members:
         point.gradient[variable] = 0.0
     for low in range(0, rows, block):
         high = min(rows, low + block)
-        for k in range(outputs):
-            new = means[k, low:high]
-            for i in range(high - low):
-                new[i] = 0.0
-        sweep(problem.z, members, point.beta, means, low, high, TO_ROWS)
+        if by_products:
+            product(problem.z, point.beta, means, rows, TO_ROWS)
+        else:
+            for k in range(outputs):
+                new = means[k, low:high]
+                for i in range(high - low):
+                    new[i] = 0.0
+            sweep_outputs(problem.z, point, point.beta, means, low, high, TO_ROWS)
         for k in range(outputs):
             old, new = point.rows[0, k, low:high], means[k, low:high]
             for i in range(high - low):
@@ -176,5 +166,8 @@ def evaluate(problem: Problem, point: Point, family: int, count: int) -> bool:
             y, weights = problem.y[k, low:high], problem.weights[low:high]
             for i in range(high - low):
                 residual[i] = weights[i] * (mean[i] - y[i])
-        sweep(problem.z, members, point.gradient, residuals, low, high, TO_VARIABLES)
+        if by_products:
+            product(problem.z, point.gradient, residuals, rows, TO_VARIABLES)
+        else:
+            sweep_outputs(problem.z, point, point.gradient, residuals, low, high, TO_VARIABLES)
     return leaps > 0

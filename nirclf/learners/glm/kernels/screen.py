@@ -2,9 +2,11 @@
 
 import math
 
+from nirclf.learners.glm.kernels.columns import TO_VARIABLES, column_dot
 from nirclf.learners.glm.kernels.jit import helper
-from nirclf.learners.glm.kernels.loss import dot
-from nirclf.learners.glm.kernels.state import Point, Problem, Screen, Status
+from nirclf.learners.glm.kernels.loss import prefers_products, product
+from nirclf.learners.glm.kernels.state import PRIMAL, Point, Problem, Screen, Search, Status
+from nirclf.learners.glm.kernels.vectors import total_of
 
 _NEGLIGIBLE_RIDGE = 0.01  # below this share of the L1 weight, neighbours do not enter together
 _SPARE_ENTRANTS = 8  # beyond doubling, so that a small active set grows quickly too
@@ -23,8 +25,14 @@ def check_outsiders(
     exactly zero and the column is not read. Both are measured in units of the penalty, since
     they shrink with it along the path.
     """
-    columns, rows = len(problem.z), len(problem.weights)
+    columns, rows = len(problem.norms), len(problem.weights)
     residuals = point.rows[2]
+    for k in range(len(residuals)):
+        screen.totals[k] = total_of(residuals[k], rows)
+    has_all = prefers_products(problem, status.members)  # the last pass gave every gradient
+    if not has_all and prefers_products(problem, len(point.beta) if everywhere else status.near):
+        product(problem.z, point.gradient, residuals, rows, TO_VARIABLES)
+        has_all = True
     if everywhere:
         unit = 1.0 / status.l1 if status.l1 > 0.0 else 1.0
         count = 0
@@ -42,8 +50,11 @@ def check_outsiders(
                 bound = abs(known[j]) + problem.norms[j] * (travel - then[j])
                 if sign[j] != 0.0:
                     continue
-                if not bound <= limit:
-                    known[j], then[j] = unit * dot(problem.z[j], residuals[k], rows), travel
+                if has_all:
+                    known[j], then[j] = unit * point.gradient[k * columns + j], travel
+                elif not bound <= limit:
+                    slope = column_dot(problem.z, j, residuals[k], rows, screen.totals[k])
+                    known[j], then[j] = unit * slope, travel
                 if abs(known[j]) > status.nearness * limit:
                     point.gradient[k * columns + j] = known[j] / unit
                     screen.near[count] = k * columns + j
@@ -54,8 +65,10 @@ def check_outsiders(
         variable, violation = screen.near[a], 0.0
         if point.sign[variable] == 0.0:
             k, j = divmod(variable, columns)
-            if not everywhere:
-                point.gradient[variable] = dot(problem.z[j], residuals[k], rows)
+            if not (everywhere or has_all):
+                point.gradient[variable] = column_dot(
+                    problem.z, j, residuals[k], rows, screen.totals[k]
+                )
             violation = abs(point.gradient[variable]) - status.l1 * problem.lasso[j]
         screen.violation[a] = violation
         worst = max(worst, violation)
@@ -75,8 +88,12 @@ def _enters(screen: Screen, status: Status, a: int, threshold: float) -> bool:
 
 
 @helper
-def admit(point: Point, screen: Screen, status: Status, threshold: float, worst: float) -> None:
+def admit(
+    point: Point, screen: Screen, search: Search, status: Status, threshold: float, worst: float
+) -> None:
     """Make members of the worst violators, at most doubling the active set."""
+    if status.form >= PRIMAL:  # a whole factor needs little help, and old pairs would mislead it
+        status.pairs = 0
     for _ in range(_MAX_RISES):
         count = 0
         for a in range(status.near):
@@ -90,4 +107,6 @@ def admit(point: Point, screen: Screen, status: Status, threshold: float, worst:
             point.sign[variable] = -1.0 if point.gradient[variable] > 0.0 else 1.0
             point.members[status.members] = variable
             status.members += 1
-    status.pairs = status.settled = 0
+            for slot in range(min(status.pairs, len(search.pairs))):
+                search.pairs[slot, 0, variable] = search.pairs[slot, 1, variable] = 0.0
+    status.settled = 0

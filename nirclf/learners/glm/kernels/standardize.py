@@ -1,11 +1,12 @@
 """Gather a split's rows into the solver's layout, centred and scaled."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from nirclf.learners.glm.kernels.jit import exact, kernel
-from nirclf.learners.glm.kernels.state import aligned, with_padding
+from nirclf.learners.glm.kernels.state import SparseColumns, aligned, with_padding
 from nirclf.support.arrays import Floats, Indices
 
 _TILE_VALUES = 1_000_000  # a strip of columns this large is still in the cache to be scaled
@@ -26,6 +27,36 @@ def standardize(x: Floats, rows: Indices, weights: Floats, scale: bool) -> tuple
     _gather(flat, rows * row_step, column_step, weights, scale, with_padding(z), moments)
     z[-1], moments[:, -1] = 1.0, (0.0, 1.0, math.sqrt(len(rows)))
     return z, moments
+
+
+def standardize_sparse(
+    x: Any, rows: Indices, weights: Floats, scale: bool
+) -> tuple[SparseColumns, Floats]:
+    """The same for a SciPy matrix, whose columns are centred only implicitly."""
+    part = x.tocsr()[rows].tocsc()
+    sizes, values = np.diff(part.indptr), part.data
+    owners, shares = np.repeat(np.arange(len(sizes)), sizes), weights[part.indices]
+
+    def totals(entries: Floats) -> Floats:
+        return np.bincount(owners, entries, len(sizes)).astype(float)
+
+    # A column with no zeros is centred outright, since its mean may dwarf its spread.
+    is_full, origins = sizes == len(rows), np.zeros(len(sizes))
+    origins[is_full] = values[part.indptr[:-1][is_full]]
+    values = values - origins[owners]
+    means = totals(shares * values)
+    squares = (values - means[owners]) ** 2
+    of_zeros = np.where(is_full, 0.0, (1 - totals(shares)).clip(0))
+    variances = totals(shares * squares) + of_zeros * means**2
+    divisors = np.where(variances > 0, np.sqrt(variances), 1.0) if scale else np.ones(len(sizes))
+    lengths = np.sqrt(totals(squares) + (len(rows) - sizes) * means**2) / divisors
+    z = SparseColumns(
+        starts=np.r_[part.indptr, part.nnz].astype(np.int64),
+        rows=part.indices.astype(np.uint32),
+        values=values / divisors[owners],
+        shifts=np.r_[means / divisors, -1.0],  # the intercept has no entries, and is 0 less -1
+    )
+    return z, np.c_[[origins + means, divisors, lengths], [0.0, 1.0, math.sqrt(len(rows))]]
 
 
 @exact

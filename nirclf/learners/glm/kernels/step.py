@@ -1,35 +1,28 @@
 """One quasi-Newton step on the members, with their signs held."""
 
-import math
-
 import numpy as np
 
-from nirclf.learners.glm.kernels.factor import remove, solve
+from nirclf.learners.glm.kernels.factor import count_blocks, remove, solve, upper_of
 from nirclf.learners.glm.kernels.jit import helper, inlined
-from nirclf.learners.glm.kernels.loss import add_scaled, column_of, dot, evaluate, is_unpenalised
+from nirclf.learners.glm.kernels.loss import column_of
 from nirclf.learners.glm.kernels.state import (
-    GAUSSIAN,
+    BLOCKS,
+    DIAGONAL,
+    PRIMAL,
     SECANT_PAIRS,
-    TINY,
     Factor,
     Point,
     Problem,
     Search,
     Status,
 )
+from nirclf.learners.glm.kernels.triangular import multiply
+from nirclf.learners.glm.kernels.vectors import add_scaled, dot
 from nirclf.support.arrays import Floats, Indices
 
-# Rows of Search.vectors. DIRECTION is ordered like the members, the others by variable.
-SLOPE, OLD_SLOPE, OLD_BETA, DIRECTION, SCRATCH = range(5)
-_REACH = 5.0  # an unpenalised coefficient's longest step, in log-odds for each standard deviation
-_REACH_GROWTH = 0.1  # plus this share of itself, so that a large one can still converge
-_MAX_SHORTENINGS = 40  # even by halves, the step is then 1e-12 of the one proposed
-_OVERSHOOT = 0.7  # of the first slope; below 1, a quadratic objective has still fallen
-_MIN_SHRINK = 0.05  # one poor estimate of the minimum must not wipe out the step
-_MAX_SHRINK = 0.9  # and every shortening must make headway
-_MIN_GAIN_CHANGE = 0.01  # a step that was far too long cuts the gain at once
-_MAX_GAIN_CHANGE = 2.0  # but it grows warily, since a long step wastes passes
-_MIN_COSINE = 1e-3  # between a move and its change of slope; below it the direction is flat
+# Rows of Search.vectors. DIRECTION and PULL are ordered like the members, the others by variable.
+SLOPE, OLD_SLOPE, OLD_BETA, DIRECTION, SCRATCH, PULL = range(6)
+_SURVIVING_SHARE = 0.5  # of a pair's curvature
 
 
 @helper
@@ -39,7 +32,7 @@ def measure_slopes(
     """The objective's derivative for each member; the largest is their KKT violation."""
     worst = 0.0
     for variable in point.members[:count]:
-        j = column_of(problem.z, variable)
+        j = column_of(problem, variable)
         slope[variable] = (
             point.gradient[variable]
             + status.l1 * problem.lasso[j] * point.sign[variable]
@@ -51,26 +44,142 @@ def measure_slopes(
 
 
 @helper
-def find_direction(
-    problem: Problem, factor: Factor, search: Search, status: Status, members: Indices, share: float
+def _members_dot(ordered: Floats, by_variable: Floats, members: Indices, is_in_order: int) -> float:
+    if is_in_order:  # several times quicker
+        return dot(ordered, by_variable, len(members))
+    total = 0.0
+    for a in range(len(members)):
+        total += ordered[a] * by_variable[np.uint64(members[a])]
+    return total
+
+
+@helper
+def _members_add(
+    ordered: Floats, by_variable: Floats, members: Indices, is_in_order: int, scale: float
 ) -> None:
-    """This share of the quasi-Newton step: the two loops of L-BFGS, around the factor."""
-    direction, count = search.vectors[DIRECTION], len(members)
-    pairs, curvatures, amounts = search.pairs, search.scalars[0], search.scalars[1]
-    for a in range(count):
-        direction[a] = -share * search.vectors[SLOPE, members[a]]
+    if is_in_order:
+        add_scaled(ordered, by_variable, scale, len(members))
+        return
+    for a in range(len(members)):
+        ordered[a] += scale * by_variable[np.uint64(members[a])]
+
+
+@helper
+def find_direction(
+    problem: Problem, point: Point, factor: Factor, search: Search, status: Status
+) -> None:
+    """The quasi-Newton step: the two loops of L-BFGS, around the factor."""
+    direction, members = search.vectors[DIRECTION], point.members[: status.members]
+    curvatures, amounts = search.scalars[0], search.scalars[1]
+    for a in range(len(members)):
+        direction[a] = -search.vectors[SLOPE, members[a]]
     oldest = max(0, status.pairs - SECANT_PAIRS)
     for age in range(status.pairs - 1, oldest - 1, -1):
         slot = age % SECANT_PAIRS
-        amounts[slot] = dot(pairs[slot, 0], direction, count) / curvatures[slot]
-        add_scaled(direction, pairs[slot, 1], -amounts[slot], count)
-    solve(problem.z, factor, status.form, members, direction, search.vectors[SCRATCH])
-    for a in range(count):
+        move, change = search.pairs[slot, 0], search.pairs[slot, 1]
+        curvature = search.scalars[2, slot]
+        if status.form < PRIMAL and not status.is_in_order:
+            surviving = 0.0
+            for variable in members:
+                surviving += move[variable] * change[variable]
+            # A pair most of which belonged to former members says little of these.
+            curvature = surviving if surviving > _SURVIVING_SHARE * curvature else np.inf
+        curvatures[slot] = curvature
+        amounts[slot] = _members_dot(direction, move, members, status.is_in_order) / curvature
+        _members_add(direction, change, members, status.is_in_order, -amounts[slot])
+    for block in range(count_blocks(factor, status.form)):
+        low, high = factor.starts[block], factor.starts[block + 1]
+        scratch = search.vectors[SCRATCH]
+        solve(
+            problem, point, factor, status.form, block, members[low:high], direction[low:], scratch
+        )
+    for a in range(len(members)):
         direction[a] *= status.gain
     for age in range(oldest, status.pairs):
         slot = age % SECANT_PAIRS
-        excess = amounts[slot] - dot(pairs[slot, 1], direction, count) / curvatures[slot]
-        add_scaled(direction, pairs[slot, 0], excess, count)
+        along = _members_dot(direction, search.pairs[slot, 1], members, status.is_in_order)
+        excess = amounts[slot] - along / curvatures[slot]
+        _members_add(direction, search.pairs[slot, 0], members, status.is_in_order, excess)
+
+
+@helper
+def _first_blocker(
+    problem: Problem, point: Point, status: Status, members: Indices, direction: Floats
+) -> tuple[int, float]:
+    """The member that reaches zero first, or -1, and the share of the step until then."""
+    length, blocker = 1.0, -1
+    for a in range(len(members)):
+        variable = members[a]
+        sign = point.sign[variable]
+        distance, speed = point.beta[variable] * sign, -direction[a] * sign
+        if distance < length * speed and status.l1 * problem.lasso[column_of(problem, variable)]:
+            length, blocker = max(0.0, distance / speed), a
+    return blocker, length
+
+
+@inlined
+def _walk(
+    problem: Problem, point: Point, factor: Factor, search: Search, status: Status, block: int
+) -> int:
+    """Step within one block. At each zero, drop that member and aim the rest of the step anew.
+
+    Return how many stay; they lead the block, in their order.
+    """
+    low, form = factor.starts[block], status.form
+    members, count = point.members[low:], factor.starts[block + 1] - low
+    direction, pull = search.vectors[DIRECTION, low:], search.vectors[PULL]
+    is_first = True
+    while True:
+        blocker, length = _first_blocker(problem, point, status, members[:count], direction)
+        if blocker >= 0 and is_first:
+            # The slopes for which this direction is the factor's own step.
+            for a in range(count):
+                pull[a] = direction[a]
+            if form == BLOCKS:
+                multiply(upper_of(factor, form, block), count, pull)
+            else:
+                for a in range(count):
+                    pull[a] = -status.gain * search.vectors[SLOPE, members[a]]
+        is_first = False
+        for a in range(count):
+            point.beta[members[a]] += length * direction[a]
+        if blocker < 0:
+            return count
+        point.beta[members[blocker]] = 0.0
+        for a in range(count - 1, -1, -1):
+            variable = members[a]
+            is_leaving = point.beta[variable] == 0.0 and direction[a] * point.sign[variable] < 0.0
+            if is_leaving and problem.lasso[column_of(problem, variable)]:
+                remove(problem, factor, form, block, variable, a)
+                count -= 1
+                for b in range(a, count):
+                    members[b], pull[b] = members[b + 1], pull[b + 1]
+                members[count] = variable
+        if factor.factored[block] != count:
+            return count
+        for a in range(count):
+            pull[a] = direction[a] = (1.0 - length) * pull[a]
+        scratch = search.vectors[SCRATCH]
+        solve(problem, point, factor, form, block, members[:count], direction, scratch)
+
+
+@inlined
+def _clip(problem: Problem, point: Point, factor: Factor, search: Search, status: Status) -> int:
+    """The same walk where no member bears on another: each just stops at zero."""
+    members, leavers, staying = point.members[: status.members], point.columns, 0
+    for a in range(len(members)):
+        variable = members[a]
+        point.beta[variable] += search.vectors[DIRECTION, a]
+        has_crossed = point.beta[variable] * point.sign[variable] < 0.0
+        if has_crossed and status.l1 * problem.lasso[column_of(problem, variable)]:
+            point.beta[variable], leavers[a - staying] = 0.0, variable
+        else:
+            members[staying] = variable
+            staying += 1
+    for a in range(staying, len(members)):
+        members[a] = leavers[a - staying]
+    factor.factored[0] = staying
+    return staying
 
 
 @inlined
@@ -81,108 +190,25 @@ def propose_step(
 
     Members that leave are put just behind the others, where the line search still sees them.
     """
-    direction, slope = search.vectors[DIRECTION], search.vectors[SLOPE]
-    for variable in point.members[: status.members]:
-        search.vectors[OLD_BETA, variable] = point.beta[variable]
-        search.vectors[OLD_SLOPE, variable] = slope[variable]
-    remaining = 1.0
-    while status.factored == status.members:
-        count = status.members
-        members = point.members[:count]
-
-        find_direction(problem, factor, search, status, members, remaining)
-        length, blocker = 1.0, -1
-        for a in range(count):
-            variable = members[a]
-            sign = point.sign[variable]
-            distance, speed = point.beta[variable] * sign, -direction[a] * sign
-            if (
-                distance < length * speed
-                and status.l1 * problem.lasso[column_of(problem.z, variable)]
-            ):
-                length, blocker = max(0.0, distance / speed), a
-        if blocker >= 0 and status.pairs:
-            status.pairs = 0  # the pairs describe this set of members only
-            continue
-        for a in range(count):
-            point.beta[members[a]] += length * direction[a]
-        if blocker < 0:
-            return
-        remaining *= 1.0 - length
-        point.beta[members[blocker]] = 0.0
-        for a in range(count - 1, -1, -1):
-            variable = members[a]
-            if (
-                point.beta[variable] == 0.0
-                and direction[a] * point.sign[variable] < 0.0
-                and problem.lasso[column_of(problem.z, variable)]
-            ):
-                remove(problem.z, factor, status, variable, a)
-                status.members -= 1
-                for b in range(a, status.members):
-                    members[b] = members[b + 1]
-                members[status.members] = variable
-        status.settled = 0
-
-
-@inlined
-def search_line(
-    problem: Problem, point: Point, search: Search, status: Status, count: int, strict: bool
-) -> float:
-    """Shorten the `count` former members' step until it is downhill; return the KKT violation.
-
-    The line search needs no values of the objective, whose differences drown in rounding long
-    before the gradient does: the objective is convex, so it fell if its slope is still negative.
-    Unless `strict`, a small overshoot passes too.
-    """
-    members, beta = point.members[:count], point.beta
-    slope, old_slope = search.vectors[SLOPE], search.vectors[OLD_SLOPE]
-    old_beta = search.vectors[OLD_BETA]
-
-    # Past separated rows the loss is flat, and only this bound holds an unpenalised coefficient.
-    shrink = 1.0
+    members, direction = point.members[: status.members], search.vectors[DIRECTION]
     for variable in members:
-        j = column_of(problem.z, variable)
-        if status.family != GAUSSIAN and is_unpenalised(problem, j):
-            reach = _REACH * problem.norms[-1] / problem.norms[j] + _REACH_GROWTH * abs(
-                old_beta[variable]
-            )
-            shrink = min(shrink, reach / (abs(beta[variable] - old_beta[variable]) + TINY))
-
-    length, before, after = 1.0, 0.0, 0.0
-    for _ in range(_MAX_SHORTENINGS):
-        length *= shrink
-        for variable in members[: count * (shrink < 1.0)]:
-            beta[variable] = old_beta[variable] + shrink * (beta[variable] - old_beta[variable])
-        leapt = evaluate(problem, point, status.family, count)
-        measure_slopes(problem, point, status, count, slope)
-        status.passes += 1
-        before = after = 0.0
-        for variable in members:
-            before += old_slope[variable] * (beta[variable] - old_beta[variable])
-            after += slope[variable] * (beta[variable] - old_beta[variable])
-        overshoot = 0.0 if strict or leapt else -_OVERSHOOT * before
-        if after <= overshoot or not before < 0.0:
+        search.vectors[OLD_BETA, variable] = point.beta[variable]
+        search.vectors[OLD_SLOPE, variable] = search.vectors[SLOPE, variable]
+    while True:
+        find_direction(problem, point, factor, search, status)
+        if status.form < PRIMAL or not status.pairs:
             break
-        shrink = min(_MAX_SHRINK, max(_MIN_SHRINK, before / (before - after)))
-
-    if before < 0.0 and after > before:
-        ideal = min(_MAX_GAIN_CHANGE, max(_MIN_GAIN_CHANGE, length * before / (before - after)))
-        status.gain *= math.sqrt(ideal) if status.pairs else ideal
-    slot = status.pairs % SECANT_PAIRS
-    move, change = search.pairs[slot, 0], search.pairs[slot, 1]
-    for a in range(count):
-        move[a] = beta[members[a]] - old_beta[members[a]]
-        change[a] = slope[members[a]] - old_slope[members[a]]
-    search.scalars[0, slot] = after - before
-    # A move along a flat direction, as past separated rows, would teach ever longer ones.
-    lengths = math.sqrt(dot(move, move, count) * dot(change, change, count))
-    is_useful = status.members == count and before < 0.0 and after - before > _MIN_COSINE * lengths
-    status.pairs = status.pairs + 1 if is_useful else 0
-    for variable in members[status.members :]:
-        if beta[variable] == 0.0:
-            point.sign[variable] = 0.0
-        else:  # the step was cut short of its zero
-            members[status.members] = variable
-            status.members += 1
-    return measure_slopes(problem, point, status, status.members, slope)
+        if _first_blocker(problem, point, status, members, direction)[0] < 0:
+            break
+        status.pairs = 0  # beside a whole factor, the pairs serve one set of members only
+    staying = 0
+    if status.form == DIAGONAL:
+        staying = _clip(problem, point, factor, search, status)
+    else:
+        for block in range(count_blocks(factor, status.form)):
+            low = factor.starts[block]
+            for a in range(low, low + _walk(problem, point, factor, search, status, block)):
+                members[staying], members[a] = members[a], members[staying]
+                staying += 1
+    if staying < status.members:
+        status.members, status.settled = staying, 0

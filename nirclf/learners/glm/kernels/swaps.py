@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nirclf.learners.glm.kernels.jit import helper, kernel
-from nirclf.learners.glm.kernels.loss import add_scaled, dot
+from nirclf.learners.glm.kernels.vectors import add_scaled, dot
 from nirclf.support.arrays import Flags, Floats, Indices
 
 _TOTAL, _WITHIN = range(2)
