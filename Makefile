@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 OUT ?= out
 
 .PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search \
-  bench-intervals bench-replicates bench-acceptance bench-coverage bench-transfer bench-channels
+  bench-intervals bench-replicates bench-acceptance bench-coverage bench-transfer bench-channels bench-growth bench-tables
 
 demo: $(VENV)/.ready
 	$(BIN)/nirclf evaluate --demo
@@ -42,18 +42,14 @@ bench-shapes: $(VENV)/.ready
 bench-commands: $(VENV)/.ready
 	$(BIN)/python -m benchmarks.commands $(ARGS)
 
-bench-search: $(VENV)/.ready
-	$(if $(SETS),,$(error Name a folder of sets: make bench-search SETS=folder))
-	$(BIN)/python -m benchmarks.search "$(SETS)" $(ARGS)
-
-bench-intervals: $(VENV)/.ready
-	$(BIN)/python -m benchmarks.intervals $(ARGS)
+bench-intervals bench-growth: bench-%: $(VENV)/.ready
+	$(BIN)/python -m benchmarks.$* $(ARGS)
 
 bench-replicates: $(VENV)/.ready
 	$(if $(SETS),,$(error Name folders of sets: make bench-replicates SETS=folder))
 	$(BIN)/python -m benchmarks.replicates $(SETS) $(ARGS)
 
-bench-acceptance bench-coverage bench-transfer bench-channels: bench-%: $(VENV)/.ready
+bench-search bench-tables bench-acceptance bench-coverage bench-transfer bench-channels: bench-%: $(VENV)/.ready
 	$(if $(SETS),,$(error Name folders of sets: make $@ SETS=folder))
 	$(BIN)/python -m benchmarks.$* $(SETS) $(ARGS)
 

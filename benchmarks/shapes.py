@@ -13,7 +13,7 @@ import pandas as pd
 import nirclf
 from benchmarks.harness import PENALTIES, exchange, glmnet, print_heading, print_row, seconds
 from tests.independent import kkt_residuals
-from tests.samples import problem
+from tests.samples import library, problem, sparse_problem
 
 EVERY, LASSO = list(PENALTIES), ["lasso"]
 # rows, columns, family, correlation of neighbours, classes; and the penalties
@@ -23,6 +23,8 @@ SHAPES = {
     "tall": ((50_000, 50, "binomial"), EVERY),
     "square": ((2000, 2000, "binomial"), LASSO),
     "four classes": ((300, 1000, "multinomial"), EVERY),
+    "gaussian square": ((1000, 1000, "gaussian", 0.5), LASSO),
+    "ten classes": ((500, 500, "multinomial", 0.5, 10), EVERY),
     "gaussian tall": ((40_000, 100, "gaussian"), LASSO),
     "gaussian wide": ((200, 20_000, "gaussian"), LASSO),
 }
@@ -30,13 +32,18 @@ MORE_SHAPES = {
     "just wide": ((500, 650, "binomial", 0.5), EVERY),
     "just tall": ((650, 500, "binomial", 0.5), EVERY),
     "middling": ((5000, 300, "binomial", 0.5), EVERY),
-    "gaussian square": ((1000, 1000, "gaussian", 0.5), LASSO),
     "four classes, tall": ((10_000, 50, "multinomial"), EVERY),
-    "ten classes": ((500, 500, "multinomial", 0.5, 10), EVERY),
     "tall x 10": ((500_000, 50, "binomial"), LASSO),
     "wide x 10": ((200, 200_000, "binomial"), LASSO),
     "smooth, rows x 10": ((3000, 1000, "binomial", 0.99), LASSO),
     "smooth, columns x 10": ((300, 10_000, "binomial", 0.99), LASSO),
+}
+# How each is made from a seed, its family and its penalties. They race glmnet alone.
+LARGE_SHAPES = {
+    "50 materials": (partial(library, 50), "multinomial", EVERY),
+    "100 materials": (partial(library, 100), "multinomial", EVERY),
+    "sparse": (partial(sparse_problem, 50_000, 20_000, 0.002, "gaussian"), "gaussian", LASSO),
+    "sparse classes": (partial(sparse_problem, 50_000, 20_000, 0.002), "binomial", LASSO),
 }
 PEER_SECONDS = 20
 
@@ -47,6 +54,9 @@ def problems(
     for name, (shape, penalties) in (MORE_SHAPES if options.more else SHAPES).items():
         if name in (options.only or [name]):
             yield name, *problem(*shape, seed=options.seed), shape[2], penalties
+    for name, (make, family, penalties) in () if options.more else LARGE_SHAPES.items():
+        if name in (options.only or [name]):
+            yield name, *make(seed=options.seed), family, penalties
     for file in sorted(options.sets.glob("*/train.csv.gz")) if options.sets else ():
         table = pd.read_csv(file)
         y = 1.0 * pd.factorize(table.pop("label"))[0]
@@ -110,7 +120,7 @@ def main(options: argparse.Namespace) -> None:
         folds = np.empty(len(y), int)
         folds[np.lexsort((np.random.default_rng(0).random(len(y)), y))] = np.arange(len(y)) % 10
         held_out = [np.flatnonzero(folds == k) for k in range(10)]
-        for penalty in penalties:
+        for penalty in (one for one in penalties if one in (options.penalty or penalties)):
             ratio = PENALTIES[penalty]
             with exchange(x=x, y=y, folds=folds) as folder:
                 glmnet("path", family, ratio, folder)
@@ -129,14 +139,20 @@ def main(options: argparse.Namespace) -> None:
                 cells = [
                     f"{ours:.3g} ({worst(path.intercepts, path.coefficients)})",
                     f"{theirs / ours:.1f} ({worst(fit[..., 0], fit[..., 1:])})",
-                    *(race_peer(peer, family, ratio, folder, ours, worst) for peer in peers),
+                    *(
+                        ""
+                        if name in LARGE_SHAPES
+                        else race_peer(peer, family, ratio, folder, ours, worst)
+                        for peer in peers
+                    ),
                 ]
-                glmnet("folds", family, ratio, folder)
-                ours = seconds(
-                    partial(nirclf.validation_curve, x, y, held_out, family, ratio, lambdas)
-                )
-                cells += [f"{ours:.3g}", f"{np.fromfile(folder / 'seconds')[0] / ours:.1f}"]
-            print_row(f"{name}, {len(x):,} x {x.shape[1]:,}", penalty, *cells)
+                if not options.no_folds:
+                    glmnet("folds", family, ratio, folder)
+                    ours = seconds(
+                        partial(nirclf.validation_curve, x, y, held_out, family, ratio, lambdas)
+                    )
+                    cells += [f"{ours:.3g}", f"{np.fromfile(folder / 'seconds')[0] / ours:.1f}"]
+            print_row(f"{name}, {len(y):,} x {x.shape[1]:,}", penalty, *cells)
 
 
 if __name__ == "__main__":
@@ -149,5 +165,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--only", action="append", help="a shape's name")
     parser.add_argument("--no-peers", action="store_true", help="race glmnet alone")
+    parser.add_argument("--penalty", action="append", choices=EVERY, help="one to race")
+    parser.add_argument("--no-folds", action="store_true", help="race one path alone")
     parser.add_argument("--seed", type=int, default=1)
     main(parser.parse_args())

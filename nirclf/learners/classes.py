@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,8 @@ from nirclf.learners.links import (
     Link,
     class_pairs,
 )
-from nirclf.learners.protocols import Design, Learner
+from nirclf.learners.protocols import Design, FittedPath, Learner
+from nirclf.learners.side_by_side import in_one_array, side_by_side
 from nirclf.support.arrays import Floats, Indices, dense
 
 _CERTAIN = 1e6  # log-odds against a class that the training rows lack
@@ -50,10 +50,14 @@ class LinearLearner(Learner):
             scale=design.standardize,
         )
 
-    def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> LambdaPath:
+    def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> FittedPath:
         """Fit each part of the design, and join their outputs."""
         paths = [self._fit_part(part, values, is_final) for part in parts_of(design)]
-        return paths[0] if len(paths) == 1 else _side_by_side(paths)
+        return paths[0] if len(paths) == 1 else side_by_side(paths)
+
+    def coefficients(self, design: Design, values: Floats, is_final: bool = False) -> LambdaPath:
+        """The same path, with every output's coefficients in one array."""
+        return in_one_array(self.fit_path(design, values, is_final))
 
     def load(self, saved: dict[str, Any]) -> LinearPredictor:
         """Read saved coefficients."""
@@ -143,19 +147,4 @@ def _constant_path(design: Design, present: Indices, values: Floats) -> LambdaPa
         slopes=np.zeros((len(values), len(scores), 0)),
         columns=np.arange(0),
         width=design.x.shape[1],
-    )
-
-
-def _side_by_side(paths: list[LambdaPath]) -> LambdaPath:
-    columns = reduce(np.union1d, [path.columns for path in paths])
-    slopes = np.zeros((len(paths[0].lambdas), len(paths), len(columns)))
-    for output, path in enumerate(paths):
-        slopes[:, output, np.searchsorted(columns, path.columns)] = path.slopes[:, 0]
-    return LambdaPath(
-        lambdas=paths[0].lambdas,
-        kkt=np.max([path.kkt for path in paths], axis=0),
-        intercepts=np.hstack([path.intercepts for path in paths]),
-        slopes=slopes,
-        columns=columns,
-        width=paths[0].width,
     )

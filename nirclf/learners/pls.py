@@ -10,7 +10,7 @@ from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.path import StandardizedProblem
 from nirclf.learners.grid import Grid
 from nirclf.learners.links import INDICATOR
-from nirclf.learners.protocols import Design
+from nirclf.learners.protocols import Design, FittedPath
 from nirclf.learners.spectral import times
 from nirclf.support.arrays import Floats, Indices
 
@@ -44,7 +44,7 @@ class PartialLeastSquares(LinearLearner):
         most = max(1, min(_MOST_COMPONENTS, design.x.shape[1], rows - 2))
         return Grid.fixed(np.arange(1.0, most + 1))
 
-    def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> LambdaPath:
+    def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> FittedPath:
         """With the indicator link, plain PLS-DA; with any other of classes, probabilities."""
         if design.link != INDICATOR:
             return super().fit_path(design, values, is_final)

@@ -142,7 +142,7 @@ class Kernel(Learner):
             weights=None if design.weights is None else design.weights[rows],
             standardize=False,
         )
-        path = (LDA if design.classes else _RIDGE).fit_path(whitened, values)
+        path = (LDA if design.classes else _RIDGE).coefficients(whitened, values)
         terms = np.arange(len(root))
         path = replace(path, slopes=times(path.dense(), whitener), columns=terms)
         return BentPath(similarities, np.arange(design.x.shape[1]), path)

@@ -122,7 +122,9 @@ class Splines(Learner):
     def fit_path(self, design: Design, values: Floats, is_final: bool = False) -> BentPath:
         """Make the terms, and fit each lambda."""
         ramps, expanded = self._expanded(design)
-        return BentPath(ramps, np.arange(ramps.width), _FIT.fit_path(expanded, values, is_final))
+        return BentPath(
+            ramps, np.arange(ramps.width), _FIT.coefficients(expanded, values, is_final)
+        )
 
     def load(self, saved: dict[str, Any]) -> BentPredictor:
         """Read its knots and coefficients."""

@@ -12,9 +12,13 @@ from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.path import KKT_TOLERANCE, StandardizedProblem
 from nirclf.learners.grid import Grid, automatic_lambdas
 from nirclf.learners.protocols import Design
-from nirclf.support.arrays import Floats, dense
+from nirclf.support.arrays import Floats, dense, is_sparse
 
 _FINAL_AIM = 1e-9  # on collinear columns, coefficients need more accuracy than predictions do
+# With thousands of columns in the model, small lambdas are by far the dearest. So a sparse table
+# goes down its grid in short stretches, and only while validation improves.
+_SPARSE_START = 30
+_SPARSE_STRIDE = 10
 
 
 @dataclass
@@ -41,13 +45,16 @@ class PenalizedGLM(LinearLearner):
             if problem.lambda_max > lambda_max:
                 lambda_max = problem.lambda_max
                 spreads = spreads if design.standardize else _spreads(problem)
-        return automatic_lambdas(
+        grid = automatic_lambdas(
             lambda_max,
             self.l1_ratio,
             spreads,
             is_wide=len(design.rows) < design.x.shape[1],
             is_amount=not design.classes,
         )
+        if is_sparse(design.x) and self.l1_ratio > 0:
+            return replace(grid, start=_SPARSE_START, stride=_SPARSE_STRIDE)
+        return grid
 
     def solve(self, problem: StandardizedProblem, values: Floats, is_final: bool) -> LambdaPath:
         """Fit each lambda, to a certified optimum."""

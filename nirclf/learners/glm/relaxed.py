@@ -9,6 +9,7 @@ from nirclf.learners.glm.lambda_path import LambdaPath
 from nirclf.learners.glm.learner import RIDGE
 from nirclf.learners.grid import Grid
 from nirclf.learners.protocols import Design, Variant
+from nirclf.learners.side_by_side import in_one_array
 from nirclf.support.arrays import Floats, Indices, dense
 
 GAMMAS = (1.0, 0.75, 0.5, 0.25, 0.0)  # glmnet's, from the least relaxed on
@@ -36,8 +37,7 @@ class Relaxed(Variant):
         """Blend the two paths, which every gamma shares."""
 
         def both_paths() -> tuple[LambdaPath, LambdaPath]:
-            path = self.base.fit_path(design, values, is_final)
-            assert isinstance(path, LambdaPath)
+            path = in_one_array(self.base.fit_path(design, values, is_final))
             return path, _unpenalised(design, path)
 
         key = "relaxed", self.name, self.l1_ratio, values.tobytes(), is_final
@@ -71,7 +71,7 @@ def _refit(design: Design, path: LambdaPath, kept: Indices) -> tuple[Floats, Flo
     narrowed = replace(
         design, x=dense(design.x[:, path.columns[kept]]), unpenalized=None, standardize=True
     )
-    fit = RIDGE.fit_path(narrowed, np.array([_FAINT_RIDGE if design.classes else 0.0]))
+    fit = RIDGE.coefficients(narrowed, np.array([_FAINT_RIDGE if design.classes else 0.0]))
     slopes = np.zeros(path.slopes.shape[1:])
     slopes[:, kept] = fit.dense()[0]
     return fit.intercepts[0], slopes
