@@ -1,5 +1,7 @@
 """Near-copies: small clusters of rows with a clear gap around them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from nirclf.support.arrays import ROUNDING, Floats, Indices
@@ -39,9 +41,8 @@ _PROBED_PAIRS = 20_000_000
 # but never so few that a share means nothing.
 _FEWEST_PROBES = 40
 # Linking fewer rows at a time would spend the time in Python.
-_FEWEST_LINKED_ROWS = 16
-# Linking more would compare many rows that are out of each other's reach.
-_MOST_LINKED_ROWS = 256
+_LINKED_ROWS = 64
+_SPLITTING_AXES = 12  # the widest; the others would part few rows
 
 
 def near_copies(points: Floats, classes: int) -> Indices:
@@ -118,20 +119,34 @@ def _radius_within(inner: Floats, outer: Floats) -> float:
 
 
 def _link(points: Floats, radius: float) -> Indices:
-    """Join rows that lie within the radius, looking only at those as close along one axis."""
+    """Join rows that lie within the radius, comparing each block of neighbours with few others."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    along = points[:, -1]
-    order = np.argsort(along)
-    points, reach = points[order], np.searchsorted(along[order], along[order] + radius, "right")
-    step = max(_FEWEST_LINKED_ROWS, min(_MOST_LINKED_ROWS, BLOCK_CELLS // len(points)))
     pairs = []
-    for start in range(0, len(points), step):
-        block = points[start : start + step]
-        close = _squared_distances(block, points[start : reach[start + len(block) - 1]]) < radius**2
+    for rows, others in _neighbourhoods(
+        points, np.arange(len(points)), np.arange(len(points)), radius
+    ):
+        close = _squared_distances(points[rows], points[others]) < radius**2
         close &= close.sum(axis=1, keepdims=True) <= _LARGEST_CLUSTER
-        pairs.append(order[start + np.argwhere(close)])
+        firsts, seconds = np.nonzero(close)
+        pairs.append(np.c_[rows[firsts], others[seconds]])
     edges = np.concatenate(pairs).T
     graph = coo_array((np.ones(edges.shape[1]), tuple(edges)), (len(points), len(points)))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def _neighbourhoods(
+    points: Floats, rows: Indices, others: Indices, radius: float
+) -> Iterator[tuple[Indices, Indices]]:
+    """Halve the rows as a k-d tree does. Yield each small block with the others in its reach."""
+    if len(rows) <= _LINKED_ROWS:
+        yield rows, others
+        return
+    widest = points[rows[:: len(rows) // _LINKED_ROWS], -_SPLITTING_AXES:]
+    axis = int(widest.var(axis=0).argmax()) - widest.shape[1]
+    along = points[others, axis]
+    for half in np.array_split(rows[np.argsort(points[rows, axis])], 2):
+        low, high = points[half[[0, -1]], axis]
+        in_reach = others[(low - radius <= along) & (along <= high + radius)]
+        yield from _neighbourhoods(points, half, in_reach, radius)
