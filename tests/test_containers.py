@@ -154,7 +154,7 @@ def test_libsvm_needs_no_option_and_its_test_file_may_lack_the_last_columns(tmp_
 
 def test_libsvm_is_held_to_the_limit(tmp_path):
     (tmp_path / "wide").write_text("1 1:1\n0 900000000:1\n")
-    with pytest.raises(InputError, match="which is the limit"):
+    with pytest.raises(InputError, match="features, the limit"):
         read_table(tmp_path / "wide")
 
 

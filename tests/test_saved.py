@@ -69,7 +69,7 @@ def test_a_sparse_model_needs_only_its_channels(cli, model):
 def test_a_single_line_of_numbers_is_a_spectrum(cli, model):
     pd.read_csv(TEST).iloc[:1, :-1].to_csv("bare.csv", index=False, header=False)
     first = cli.json("predict", model, TEST)["rows"][0]
-    expected = first | {"distance": pytest.approx(first["distance"])}
+    expected = first | {name: pytest.approx(first[name]) for name in ("probability", "distance")}
     assert cli.json("predict", model, "bare.csv")["rows"] == [expected]
 
 

@@ -107,7 +107,7 @@ def count_blocks(factor: Factor, form: int) -> int:
     return len(factor.blocks) if form == BLOCKS else 1
 
 
-@inlined
+@helper
 def _extend_primal(z: Any, factor: Factor, upper: Floats, members: Indices, old: int) -> None:
     """Add the members from `old` on to a primal factor, all at once."""
     stride, new = len(upper), len(members) - old
@@ -122,7 +122,7 @@ def _extend_primal(z: Any, factor: Factor, upper: Floats, members: Indices, old:
     dpotrf(LOWER, new, corner, stride, factor.info)
 
 
-@inlined
+@helper
 def _extend_dual(problem: Problem, factor: Factor, members: Indices, old: int) -> None:
     """Add the members from `old` on to the dual factor: a few by updates, many by starting anew."""
     upper, buffer, stride = factor.whole[0], factor.buffer, factor.whole.shape[1]
@@ -143,7 +143,7 @@ def _extend_dual(problem: Problem, factor: Factor, members: Indices, old: int) -
     dpotrf(LOWER, order, upper, stride, factor.info)
 
 
-@inlined
+@helper
 def arrange(problem: Problem, point: Point, factor: Factor, status: Status) -> None:
     """Part the members into the form's blocks. If one has no room, say that it is cramped."""
     members, width = point.members[: status.members], len(problem.norms)
@@ -161,7 +161,7 @@ def arrange(problem: Problem, point: Point, factor: Factor, status: Status) -> N
             status.form, factor.factored[0] = form, 0
 
 
-@inlined
+@helper
 def extend(problem: Problem, factor: Factor, status: Status, block: int, members: Indices) -> None:
     """Make a block's factor cover all its members, raising the damping until it exists."""
     while factor.factored[block] < len(members) and status.damping < _MAX_DAMPING:
@@ -186,7 +186,7 @@ def extend(problem: Problem, factor: Factor, status: Status, block: int, members
             status.damping *= _DAMPING_GROWTH
 
 
-@inlined
+@helper
 def remove(
     problem: Problem, factor: Factor, form: int, block: int, variable: int, position: int
 ) -> None:

@@ -1,6 +1,6 @@
 """How kernels are compiled and cached, and how they call BLAS.
 
-This is the one file that uses numba's internals, which is why its version is bounded:
+This file and `linking.py` use numba's internals, which is why its version is bounded:
 
 - `_nrt` and the two `no_..._wrapper` options leave out code that no kernel needs;
 - `caching`, `serialize` and a dispatcher's `_cache` let a run survive a faulty cache;
@@ -26,6 +26,7 @@ from numba.core import caching, cgutils, event, registry, serialize, types
 from numba.extending import get_cython_function_address, intrinsic, overload
 
 from nirclf.errors import InputError
+from nirclf.learners.glm.kernels.linking import HelperCompiler, KernelCompiler
 
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined, unused-ignore]
     raise InputError(
@@ -43,13 +44,14 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,  # nothing calls a kernel from C, so save compiling the wrapper
     "_nrt": False,  # nothing is allocated, so reference counting would only cost time
 }
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": HelperCompiler}
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _CHECKSUM = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
 
 
 def helper(function: Function) -> Function:
-    """Compile a function as part of the kernels that call it."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function as part of the kernels that call it. Python cannot call it."""
+    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
 
 
 def exact(function: Function) -> Function:
@@ -58,7 +60,7 @@ def exact(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper with one caller. Each level of calls optimises all below it again, which is slow."""
+    """A helper that returns a view of an array, which needs reference counts unless inlined."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
@@ -75,7 +77,7 @@ def by_layout(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callable
     def choose(z: Any, *others: Any) -> Any:
         return dense if isinstance(z, types.Array) else sparse
 
-    overload(either, jit_options=_OPTIONS, strict=False)(choose)
+    overload(either, jit_options=_HELPER_OPTIONS, strict=False)(choose)
     return either
 
 
@@ -117,7 +119,7 @@ def kernel(function: Function) -> Function:
     """An entry point, compiled at its first call and kept on disk."""
     # numba watches one file only, so the cache entry is named after all of them.
     function.__qualname__ += f"_{_CHECKSUM:08x}"
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled._cache = _OptionalCache(function)
     return cast(Function, compiled)

@@ -2,7 +2,7 @@
 
 import math
 
-from nirclf.learners.glm.kernels.jit import inlined
+from nirclf.learners.glm.kernels.jit import helper
 from nirclf.learners.glm.kernels.loss import column_of, evaluate, is_unpenalised
 from nirclf.learners.glm.kernels.state import (
     GAUSSIAN,
@@ -27,7 +27,7 @@ _MAX_GAIN_CHANGE = 2.0  # but it grows warily, since a long step wastes passes
 _MIN_COSINE = 1e-3  # between a move and its change of slope; below it the direction is flat
 
 
-@inlined
+@helper
 def search_line(
     problem: Problem, point: Point, search: Search, status: Status, count: int, strict: bool
 ) -> float:

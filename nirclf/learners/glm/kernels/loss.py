@@ -12,7 +12,7 @@ from nirclf.learners.glm.kernels.columns import (
     sort_by_output,
     sweep,
 )
-from nirclf.learners.glm.kernels.jit import PLAIN, TRANSPOSED, by_layout, dgemm, helper, inlined
+from nirclf.learners.glm.kernels.jit import PLAIN, TRANSPOSED, by_layout, dgemm, helper
 from nirclf.learners.glm.kernels.state import BINOMIAL, GAUSSIAN, LINE_FLOATS, Point, Problem
 from nirclf.learners.glm.kernels.vectors import add_scaled
 from nirclf.support.arrays import Floats
@@ -59,7 +59,7 @@ def _exponentiate(values: Floats, sign: float) -> None:
         values[i] = series * bits.view(np.float64)
 
 
-@inlined
+@helper
 def _apply_link(family: int, values: Floats, low: int, high: int, common: Floats) -> None:
     """Turn scores into fitted means, in place; `common` is scratch."""
     if family == BINOMIAL:

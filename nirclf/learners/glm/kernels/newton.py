@@ -12,7 +12,7 @@ from nirclf.learners.glm.kernels.costs import (
     plain_cost,
 )
 from nirclf.learners.glm.kernels.factor import arrange, count_blocks, extend, freeze
-from nirclf.learners.glm.kernels.jit import helper, inlined, kernel
+from nirclf.learners.glm.kernels.jit import helper, kernel
 from nirclf.learners.glm.kernels.line_search import search_line
 from nirclf.learners.glm.kernels.loss import column_of, evaluate, is_unpenalised
 from nirclf.learners.glm.kernels.screen import admit, check_outsiders
@@ -88,7 +88,7 @@ def _extrapolate(
     return True
 
 
-@inlined
+@helper
 def _prepare_factor(
     problem: Problem, point: Point, factor: Factor, status: Status, work: float
 ) -> bool:
@@ -120,7 +120,7 @@ def _prepare_factor(
     return True
 
 
-@inlined
+@helper
 def _book(problem: Problem, factor: Factor, status: Status, passes: int, digits: float) -> float:
     """Count the part of a step's work that a fresh factor would have saved; return all of it."""
     form = best_form(problem, factor, status)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nirclf.learners.glm.kernels.factor import count_blocks, remove, solve, upper_of
-from nirclf.learners.glm.kernels.jit import helper, inlined
+from nirclf.learners.glm.kernels.jit import helper
 from nirclf.learners.glm.kernels.loss import column_of
 from nirclf.learners.glm.kernels.state import (
     BLOCKS,
@@ -117,7 +117,7 @@ def _first_blocker(
     return blocker, length
 
 
-@inlined
+@helper
 def _walk(
     problem: Problem, point: Point, factor: Factor, search: Search, status: Status, block: int
 ) -> int:
@@ -163,7 +163,7 @@ def _walk(
         solve(problem, point, factor, form, block, members[:count], direction, scratch)
 
 
-@inlined
+@helper
 def _clip(problem: Problem, point: Point, factor: Factor, search: Search, status: Status) -> int:
     """The same walk where no member bears on another: each just stops at zero."""
     members, leavers, staying = point.members[: status.members], point.columns, 0
@@ -182,7 +182,7 @@ def _clip(problem: Problem, point: Point, factor: Factor, search: Search, status
     return staying
 
 
-@inlined
+@helper
 def propose_step(
     problem: Problem, point: Point, factor: Factor, search: Search, status: Status
 ) -> None:
