@@ -167,7 +167,9 @@ def solve_path(
         if index == 0 or _extrapolate(problem, point, search, status, plan[0, : index + 1]):
             evaluate(problem, point, status.family, status.members)
             status.passes += 1
-        if status.form == DIAGONAL:  # it costs next to nothing to renew
+        # Where no whole factor would fit, the diagonal must last, so it is kept fresh.
+        has_no_room = factor_costs(problem, factor, status.members, WHOLE)[1] == np.inf
+        if index == 0 or (status.form == DIAGONAL and has_no_room):
             waste, gain = status.waste, status.gain if index else 1.0
             freeze(problem, factor, status, point.rows[1])
             status.waste, status.gain = waste, gain

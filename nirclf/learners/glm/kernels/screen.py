@@ -35,7 +35,7 @@ def check_outsiders(
         has_all = True
     if everywhere:
         unit = 1.0 / status.l1 if status.l1 > 0.0 else 1.0
-        count = 0
+        count, l1, nearness = 0, unit * status.l1, status.nearness
         for k in range(len(residuals)):
             distance = 0.0
             for i in range(rows):
@@ -46,7 +46,7 @@ def check_outsiders(
             known, then = screen.bounds[0, k * columns :], screen.bounds[1, k * columns :]
             sign = point.sign[k * columns :]
             for j in range(columns):
-                limit = unit * status.l1 * problem.lasso[j]
+                limit = l1 * problem.lasso[j]
                 bound = abs(known[j]) + problem.norms[j] * (travel - then[j])
                 if sign[j] != 0.0:
                     continue
@@ -55,7 +55,7 @@ def check_outsiders(
                 elif not bound <= limit:
                     slope = column_dot(problem.z, j, residuals[k], rows, screen.totals[k])
                     known[j], then[j] = unit * slope, travel
-                if abs(known[j]) > status.nearness * limit:
+                if abs(known[j]) > nearness * limit:
                     point.gradient[k * columns + j] = known[j] / unit
                     screen.near[count] = k * columns + j
                     count += 1
