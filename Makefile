@@ -4,18 +4,20 @@ BIN := $(VENV)/bin
 OUT ?= out
 
 .PHONY: demo test lint study docs stress bench bench-study bench-shapes bench-commands bench-search \
-  bench-intervals bench-replicates bench-acceptance bench-coverage bench-transfer bench-channels bench-growth bench-tables
+  bench-intervals bench-replicates bench-acceptance bench-coverage bench-transfer bench-channels \
+  bench-growth bench-tables
 
 demo: $(VENV)/.ready
 	$(BIN)/nirclf evaluate --demo
 
 test: $(VENV)/.tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 
 study: $(VENV)/.ready
 	$(if $(DATA),,$(error Name the data: make study DATA=file.RData))
@@ -28,7 +30,7 @@ docs: $(VENV)/.ready
 
 stress: $(VENV)/.tools
 	NIRCLF_STRESS=5000 NIRCLF_FUZZ=5000 $(BIN)/pytest tests/test_stress.py tests/test_fuzz.py \
-	  tests/test_binary_instruments.py tests/test_text_instruments.py
+	  tests/test_binary_instruments.py tests/test_text_instruments.py tests/test_combinations.py
 
 # The benchmarks need R with glmnet; docs/performance.md explains DATA, SETS and PEERS.
 bench: bench-study bench-shapes
@@ -49,7 +51,8 @@ bench-replicates: $(VENV)/.ready
 	$(if $(SETS),,$(error Name folders of sets: make bench-replicates SETS=folder))
 	$(BIN)/python -m benchmarks.replicates $(SETS) $(ARGS)
 
-bench-search bench-tables bench-acceptance bench-coverage bench-transfer bench-channels: bench-%: $(VENV)/.ready
+bench-search bench-tables bench-acceptance bench-coverage bench-transfer bench-channels: \
+  bench-%: $(VENV)/.tools
 	$(if $(SETS),,$(error Name folders of sets: make $@ SETS=folder))
 	$(BIN)/python -m benchmarks.$* $(SETS) $(ARGS)
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         SearchRegressor,
     )
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "CertificationError",
     "InputError",

@@ -33,7 +33,7 @@ HOSTILE = ["[bold]a[/red]", "<script>alert(1)</script>", "$x^$", "=1+1", "_\x1b[
         ("--jobs 0", "whole number"),
         ("--lamda 1", "--lambda"),
         ("--folds 61", "there are 60"),
-        ("--require recall", "in quotes"),
+        ("--require recall", "in double quotes"),
         ("--pretreat sg1:4", "odd window"),
         ("--demo", "DATA and --demo"),
         ("--lambda 1 --C 1", "contradict"),

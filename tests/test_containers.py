@@ -96,7 +96,7 @@ def test_any_container_gives_the_result_of_the_csv_file(cli, save):
 def test_parquet_without_pyarrow_says_what_to_install(cli, monkeypatch):
     pd.read_csv(BASE[0]).to_parquet("data.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "pip install '.[parquet]'" in cli.refuses("inspect", "data.parquet")
+    assert 'pip install ".[parquet]"' in cli.refuses("inspect", "data.parquet")
 
 
 def test_a_zip_of_two_tables_is_refused(cli):

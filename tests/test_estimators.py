@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::nirclf.NirclfWarning")
 
 
 @parametrize_with_checks(
-    [PenalizedClassifier(), PenalizedRegressor(), SearchClassifier(), SearchRegressor()]
+    [PenalizedClassifier(), PenalizedRegressor(), SearchClassifier(cv=3), SearchRegressor(cv=3)]
 )
 def test_scikit_learns_contract(estimator, check):
     check(estimator)

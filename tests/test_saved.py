@@ -12,12 +12,13 @@ import pandas as pd
 import pytest
 
 import nirclf
+from nirclf.model.storage import FORMAT_VERSION
 from nirclf.read.formats import text
 from tests.conftest import BASE, CASES, ROOT
 from tests.samples import spectra
 
 FORMAT_1 = ROOT / "tests" / "formats" / "1"
-FORMAT_2 = ROOT / "tests" / "formats" / "2"
+LATER_FORMATS = sorted((ROOT / "tests" / "formats").glob("[!1]/*.json"))
 TEST = CASES / "csv/test.csv"
 
 
@@ -133,13 +134,17 @@ def test_a_model_of_format_1_predicts_as_it_did(cli, name):
     assert list(now["status"] == "unknown") == list(now["distance"] > 1) == list(then["outlier"])
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in FORMAT_2.glob("*.json")))
-def test_a_model_of_format_2_opens_whole_and_predicts_as_it_did(cli, name):
-    nirclf.load_model(FORMAT_2 / f"{name}.json").save("again.json")
-    then = pd.read_csv(FORMAT_2 / f"{name}.csv")
-    for file in (FORMAT_2 / f"{name}.json", "again.json"):
-        now = pd.read_csv(io.StringIO(cli.ok("predict", file, FORMAT_2 / "rows.csv")))
+@pytest.mark.parametrize("saved", LATER_FORMATS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_model_of_a_later_format_opens_whole_and_predicts_as_it_did(cli, saved):
+    nirclf.load_model(saved).save("again.json")
+    then = pd.read_csv(saved.with_suffix(".csv"))
+    for file in (saved, "again.json"):
+        now = pd.read_csv(io.StringIO(cli.ok("predict", file, saved.with_name("rows.csv"))))
         pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-6)
+
+
+def test_the_current_format_is_frozen():
+    assert LATER_FORMATS[-1].parent.name == str(FORMAT_VERSION)
 
 
 def test_format_1_is_checked_before_it_is_migrated_and_still_refuses_gaps(cli, write):

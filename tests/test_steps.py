@@ -5,8 +5,10 @@ import pytest
 
 from nirclf.data.columns import Columns
 from nirclf.prepare.preparation import Preparation
-from nirclf.prepare.steps import STEPS, parse_chain, parse_step
+from nirclf.prepare.steps import STEPS, build_step, parse_chain, parse_step
+from nirclf.prepare.steps.baselines import AsymmetricBaseline
 from nirclf.prepare.treatments import Treatment
+from tests.samples import spectra
 
 # Two runs of 20 channels, then a number and a text column.
 NAMES = (*(str(1100 + 2 * j) for j in range(20)), *(str(1500 + 2 * j) for j in range(20)))
@@ -89,3 +91,20 @@ def test_rounded_names_are_an_even_axis(step, decimals):
 
 def test_aliases_and_defaults_are_spelt_out():
     assert str(parse_chain("Smooth:7, detrend")) == "sg0:7:2,detrend:2"
+
+
+@pytest.mark.parametrize("stiffness", [1e2, 1e5, 1e7])
+def test_the_baseline_is_chemotools_asymmetric_least_squares(stiffness):
+    from chemotools.baseline import AsLs
+
+    x = spectra(20, 200).drop(columns="label").to_numpy()
+    remover = AsLs(lam=stiffness, nr_iterations=50, max_iter_after_warmstart=50)
+    expected = remover.fit(np.zeros_like(x[:1])).transform(x)
+    assert AsymmetricBaseline(stiffness, 50).apply(x, None) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_baseline_runs_under_a_peak():
+    axis = np.linspace(0, 1, 300)
+    peak = np.exp(-(((axis - 0.5) / 0.03) ** 2))
+    corrected = build_step(parse_step("baseline")).apply((peak + 2 * axis)[None], None)
+    assert corrected[0] == pytest.approx(peak, abs=0.03)

@@ -16,7 +16,7 @@ from nirclf.report.audit import Stamp, audit
 from nirclf.report.documents.evaluation import evaluation_document
 from nirclf.report.documents.strict import Document
 from nirclf.report.screens.blocks import Block
-from nirclf.report.screens.evaluation import evaluation_blocks
+from nirclf.report.screens.evaluation import evaluation_blocks, finding_blocks
 from nirclf.report.screens.scores import verdict_text
 from nirclf.report.tables.evaluation import EvaluationTables
 from nirclf.support.writing import Content
@@ -89,13 +89,13 @@ class EvaluationResult(Result):
         return files
 
     def _page(self) -> "Page":
-        from nirclf.report.html import findings, verdict
+        from nirclf.report.html import verdict
         from nirclf.report.method import method
 
         return replace(
             super()._page(),
             verdict=verdict(self._tables),
-            blocks=findings(self._tables),
+            blocks=finding_blocks(self._tables, details=True),
             method=list(method(self._record)),
             audit=audit(self._record, self._stamp, self._model_files),
         )

@@ -1,6 +1,7 @@
 """The Typer application, built from the tables of commands and options."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any
@@ -9,9 +10,14 @@ import typer
 
 from nirclf import __version__
 from nirclf.errors import InputError
-from nirclf.options.commands import COMMANDS
+from nirclf.options.commands import COMMANDS, Command
 from nirclf.options.table import MAY_BE_SEVERAL, OPTIONS, shown_default, spelling
 from nirclf.support.phrases import flag, quote
+
+
+def is_completing() -> bool:
+    """Whether a shell is asking what may follow, in which case the words are not in `argv`."""
+    return "_NIRCLF_COMPLETE" in os.environ
 
 
 def _show_help(context: typer.Context, asked: bool) -> None:
@@ -26,7 +32,7 @@ _HELP = typer.Option(
 )
 
 
-def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
+def _parameters(name: str, command: Command) -> Iterator[inspect.Parameter]:
     """Values arrive as text, or None if unset; `resolve` parses them and fills in the rest."""
     option, default = OPTIONS[name], shown_default(name)
     is_repeatable = option.is_list or name in MAY_BE_SEVERAL
@@ -36,10 +42,11 @@ def _parameters(name: str, is_argument: bool) -> Iterator[inspect.Parameter]:
         "help": f"{option.help} Default: {default}." if default else option.help,
         "show_default": False,
     }
-    if is_argument:
+    if name in command.arguments:
         declared = {name: typer.Argument(None, **shown)}
     else:
-        declared = {name: typer.Option(None, spelling(name), rich_help_panel=option.panel, **shown)}
+        panel = None if name in command.common.split() else f"More: {option.panel.lower()}"
+        declared = {name: typer.Option(None, spelling(name), rich_help_panel=panel, **shown)}
     if option.usual is True:  # the plain form is only there to overrule a config file
         declared = {f"no_{name}": declared[name], name: typer.Option(None, flag(name), hidden=True)}
     for key, info in declared.items():
@@ -74,8 +81,8 @@ def _callback(name: str, arguments: list[str]) -> Callable[..., int]:
         _check_data_files(flags.get("data") or [], arguments)
         return run_and_print(resolve(name, flags))
 
-    accepted = command.accepted if name in arguments else []
-    parameters = [one for key in accepted for one in _parameters(key, key in command.arguments)]
+    accepted = command.accepted if name in arguments or is_completing() else []
+    parameters = [one for key in accepted for one in _parameters(key, command)]
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters.append(inspect.Parameter("help", keyword, default=_HELP, annotation=bool))
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -89,15 +96,14 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def build_app(arguments: list[str]) -> typer.Typer:
+def build_app(arguments: list[str]) -> Callable[..., Any]:
     """Only a command that the arguments name gets its options, which halves the start-up."""
     app = typer.Typer(
-        add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": []},
     )
 
-    @app.callback(epilog="Example: nirclf evaluate --demo")
+    @app.callback(epilog="Start with: nirclf evaluate --demo")
     def nirclf(
         version: Annotated[
             bool,
@@ -111,9 +117,12 @@ def build_app(arguments: list[str]) -> typer.Typer:
         ] = False,
         help: bool = _HELP,
     ) -> None:
-        """Classify NIR spectra and other tables with exact penalised logistic regression."""
+        """Classify NIR spectra and other tables, or predict an amount, with an honest error."""
 
     for name, command in COMMANDS.items():
         register = app.command(name, help=command.summary, epilog=f"Example: {command.example}")
         register(_callback(name, arguments))
-    return app
+    program = typer.main.get_command(app)
+    for switch in program.params:  # Typer shows "<bool>" after those for completion
+        switch.metavar = " "
+    return program

@@ -5,11 +5,12 @@ import sys
 
 import typer
 
-from nirclf.cli.app import build_app
+from nirclf.cli.app import build_app, is_completing
 from nirclf.cli.messages import show, tell
 from nirclf.errors import InputError, NirclfError
 
 _ONLY_SHOW_TEXT = {"--help", "-h", "--version"}
+_FOR_COMPLETION = {"--show-completion", "--install-completion"}
 
 
 class _Notices(logging.Handler):
@@ -26,7 +27,10 @@ def run_app(arguments: list[str]) -> int:
         status = build_app(arguments)(arguments, prog_name="nirclf", standalone_mode=False)
         show("")  # flushes what Typer printed
         return int(status or 0)
-    except SystemExit:  # how Typer meets a closed pipe, which must never count as a passed gate
+    except SystemExit as exited:
+        if is_completing() or _FOR_COMPLETION.intersection(arguments):
+            return int(exited.code or 0)
+        # This is how Typer meets a closed pipe, which must never count as a passed gate.
         return 0 if _ONLY_SHOW_TEXT.intersection(arguments) else NirclfError.exit_status
     except Exception as error:
         if "--debug" in arguments:

@@ -4,6 +4,7 @@ It imports little, so that Ctrl-C is heard from the first moment.
 """
 
 import gc
+import glob
 import io
 import os
 import signal
@@ -28,7 +29,8 @@ def main() -> None:
     _prepare_streams()
     # The work has a thread of its own, so that a signal is heard even inside a long kernel.
     status = [_FAULT]
-    worker = threading.Thread(target=lambda: status.append(run(sys.argv[1:])), daemon=True)
+    arguments = with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
+    worker = threading.Thread(target=lambda: status.append(run(arguments)), daemon=True)
     worker.start()
     while worker.is_alive():
         worker.join(_SIGNAL_CHECK_SECONDS)
@@ -41,6 +43,16 @@ def run(arguments: list[str]) -> int:
     from nirclf.cli.failures import run_app
 
     return run_app(arguments)
+
+
+def with_wildcards_expanded(arguments: list[str]) -> list[str]:
+    """Windows shells leave `*.spc` to the program. A `?` stays, since it is a missing code too."""
+    expanded = []
+    for word in arguments:
+        pattern = "*".join(map(glob.escape, word.split("*")))
+        matches = glob.glob(pattern) if "*" in word else []  # noqa: PTH207  (it may be absolute)
+        expanded += sorted(matches) or [word]
+    return expanded
 
 
 def _prepare_streams() -> None:

@@ -66,8 +66,16 @@ def _member_of_1(member: Content) -> Content:
 
 def _from_format_2(content: Content) -> Content:
     """Format 2's learners had no settings, and its averages were not calibrated."""
-    members = [member | {"settings": {}} for member in content["members"]]
-    return content | {"members": members, "sharpness": 1.0}
+    return content | {"members": list(map(_member_of_2, content["members"])), "sharpness": 1.0}
+
+
+def _member_of_2(member: Content) -> Content:
+    """Its `baseline` stopped after one round of weighting."""
+    treatments = [
+        one | {"step": f"{one['step']}:1"} if one["step"].startswith("baseline:") else one
+        for one in member["treatments"]
+    ]
+    return member | {"treatments": treatments, "settings": {}}
 
 
 # By the format that each starts from.

@@ -17,6 +17,7 @@ _SPLITS = (
 _SEARCH = "pretreat max_features bandwidth pipelines linear top nested"
 _FIXED = "lambda_ c solver learning_rate iterations"
 _RESULT = "threshold confidence save require"
+_COMMON_TO_FITS = "demo test target labels group family save out"
 _ALWAYS = "json out quiet color config debug"
 
 
@@ -27,6 +28,7 @@ class Command(NamedTuple):
     example: str
     arguments: tuple[str, ...]
     options: str  # names, parted by spaces
+    common: str  # those that most people need, which --help shows first
 
     @property
     def accepted(self) -> list[str]:
@@ -41,65 +43,76 @@ COMMANDS = {
         "nirclf inspect train.csv --test test.csv",
         ("data",),
         _READING,
+        "demo test target group family",
     ),
     "tsne": Command(
         "Map all the rows, and the training rows, in two dimensions.",
         "nirclf tsne --demo --out out/tsne",
         ("data",),
         f"{_READING} pretreat perplexity seed jobs",
+        "demo target pretreat out",
     ),
     "select-lambda": Command(
         "Draw the validation curve and pick lambda, without reading test labels.",
         "nirclf select-lambda --demo --penalty l1 --rule 1se",
         ("data",),
         f"{_READING} {_MODEL} {_PATH} {_SPLITS}",
+        "demo target group family penalty pretreat rule folds out",
     ),
     "select-channels": Command(
         "Show how few channels will do, and which, without reading test labels.",
         "nirclf select-channels --demo --bandwidth 20",
         ("data",),
         f"{_READING} {_MODEL} {_SPLITS} pretreat max_features bandwidth",
+        "demo target group family max_features bandwidth out",
     ),
     "evaluate": Command(
-        "Select lambda, refit, and score the test rows.",
+        "Tune one kind of model, refit it, and score the test rows.",
         "nirclf evaluate --demo --penalty l1,l2 --out out/demo",
         ("data",),
         f"{_READING} {_MODEL} {_PATH} {_SPLITS} {_RESULT} {_FIXED}",
+        f"{_COMMON_TO_FITS} penalty pretreat max_features",
     ),
     "search": Command(
-        "Try pre-treatments and penalties, average the best, and compare with PLS.",
+        "Try pre-treatments and kinds of model, average the best, and compare with PLS.",
         "nirclf search --demo --save model.json",
         ("data",),
         f"{_READING} {_MODEL} {_SPLITS} {_RESULT} {_SEARCH}",
+        f"{_COMMON_TO_FITS} linear",
     ),
     "predict": Command(
         "Label new rows with a saved model, as CSV.",
         "nirclf predict model.json batch.csv > labels.csv",
         ("model", "data"),
         f"{_FILE} group per_sample expect confidence bands jobs",
+        "per_sample expect confidence",
     ),
     "score": Command(
         "Give a saved model's scorecard on labelled rows.",
-        "nirclf score model.json checked.csv --require 'recall>=0.9'",
+        'nirclf score model.json checked.csv --require "recall>=0.9"',
         ("model", "data"),
         f"{_FILE} target labels group exclude unknown against confidence require details",
+        "target labels unknown require out",
     ),
     "transfer": Command(
         "Make a saved model work on another instrument.",
         "nirclf transfer model.json new.csv --reference old.csv --save moved.json",
         ("model", "data"),
         f"{_FILE.removeprefix('demo ')} reference target labels unpaired group save details",
+        "reference target unpaired save",
     ),
     "explain": Command(
         "Show a saved model's coefficients and boundary, or one row's terms.",
         "nirclf explain model.json batch.csv --row 3",
         ("model", "data"),
         f"{_FILE} row details",
+        "row details out",
     ),
     "convert": Command(
         "Write any input, such as a folder of an instrument's files, as one CSV.",
         "nirclf convert spectra > spectra.csv",
         ("data",),
         f"{_FILE} labels",
+        "labels",
     ),
 }

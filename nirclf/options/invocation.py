@@ -1,5 +1,7 @@
 """The record of how a result was asked for, from which it can be reproduced."""
 
+import os
+import re
 import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +12,17 @@ from nirclf.options.declare import OUTPUT, RUNNING
 from nirclf.options.table import ARGUMENTS, MAY_BE_SEVERAL, OPTIONS, config_key
 from nirclf.support.phrases import flag
 from nirclf.support.sources import FileList, InMemory
+
+_SPECIAL_IN_CMD = re.compile(r'[\s"&|<>^();]|^$')
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\!]')  # to a POSIX shell
+
+
+def shell_word(word: str, is_windows: bool = os.name == "nt") -> str:
+    """Quoted for this system's shell; where it can be, in a way that other shells take too."""
+    if is_windows:
+        return '"{}"'.format(word.replace('"', '""')) if _SPECIAL_IN_CMD.search(word) else word
+    posix = shlex.quote(word)
+    return posix if posix == word or _SPECIAL_IN_DOUBLE_QUOTES.search(word) else f'"{word}"'
 
 
 @dataclass(frozen=True)
@@ -36,7 +49,7 @@ class Invocation:
             words += argument if isinstance(argument, list) else [argument]
         for name, value in plain.items():
             words += _words(name, value)
-        return shlex.join(words)
+        return " ".join(map(shell_word, words))
 
     def changed(self, command: str, without: Collection[str], **more: Any) -> "Invocation":
         """Another command, with some of these options left out and others set."""

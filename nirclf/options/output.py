@@ -33,7 +33,7 @@ class OutputOptions:
     require: tuple[Gate, ...] = option(
         OUTPUT,
         "GATE",
-        "Exit 1 unless a test metric passes, such as 'recall>=0.9'; repeatable.",
+        'Exit 1 unless a test metric passes, such as "recall>=0.9"; repeatable.',
         each(values.gate),
         (),
     )

@@ -11,7 +11,7 @@ from nirclf.options.data import DataOptions
 from nirclf.options.fitting import ModelOptions, SearchOptions, ValidationOptions
 from nirclf.options.invocation import Invocation
 from nirclf.options.output import OutputOptions, RunningOptions
-from nirclf.options.table import GROUPS, OPTIONS, RIVALS, label
+from nirclf.options.table import GROUPS, OPTIONS, RIVALS, label, spelling
 from nirclf.support.phrases import flag
 from nirclf.support.sources import files_of, paths_of
 
@@ -118,8 +118,8 @@ def _one_class(spec: Specification) -> Iterator[str]:
         yield f"{command} tunes a predictor, but --family one-class has none; use evaluate."
     for name in filter(spec.departs, _FOR_A_PREDICTOR):
         yield (
-            f"{flag(name)} is for a predictor, but --family one-class only measures the distance "
-            "from genuine material."
+            f"{spelling(name)} is for a predictor, but --family one-class only measures the "
+            "distance from genuine material."
         )
 
 

@@ -4,7 +4,6 @@ import base64
 import html
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from nirclf.options.invocation import Invocation
 from nirclf.report.audit import Audit
 from nirclf.report.plots.canvas import USUAL_SIZE, Picture
 from nirclf.report.screens.blocks import Block, Line, Sheet, Sketch
-from nirclf.report.screens.evaluation import evaluation_blocks, verdict_lines
+from nirclf.report.screens.evaluation import verdict_lines
 from nirclf.report.screens.scores import comparison_text
 from nirclf.report.screens.trial import headline_lines, held_out_lines
 from nirclf.report.tables.evaluation import EvaluationTables, RunTables
@@ -94,12 +93,6 @@ def verdict(tables: EvaluationTables) -> Summary:
     if len(record.runs) > 1 and record.best and not record.is_about_curves:
         lines.append(Line(f"model.json holds {record.best.model.name}, the best on validation."))
     return Summary(_outcome(record), lines)
-
-
-def findings(tables: EvaluationTables) -> Iterator[Block]:
-    """The screen in full, up to its gates, which the verdict and the audit record both have."""
-    blocks = evaluation_blocks(tables, details=True)
-    return takewhile(lambda block: block != Line("Gates", "heading"), blocks)
 
 
 def _outcome(record: Evaluation) -> Line:

@@ -43,8 +43,6 @@ def transfer_document(record: Transfer) -> Document:
 def transfer_blocks(record: Transfer, details: bool) -> Iterator[Block]:
     """The screen."""
     yield Line("Transfer", "heading")
-    yield Line(f"From {count(len(record.standards), 'sample')}: {_method_text(record.weights)}.")
-    yield from (Line(note, "aside") for note in record.notes)
     yield Line(
         f"The {record.measure} (root mean square) goes from {figure(_rms(record.before), 3)} to "
         f"{figure(_rms(record.after), 3)}, for samples that were left out.",
@@ -57,6 +55,8 @@ def transfer_blocks(record: Transfer, details: bool) -> Iterator[Block]:
             f"The limit of acceptance is {factor:.1f} times as wide, so a foreign material is "
             "harder to refuse."
         )
+    yield Line(f"From {count(len(record.standards), 'sample')}: {_method_text(record.weights)}.")
+    yield from (Line(note, "aside") for note in record.notes)
     table = standards_table(record).sort_values("after", ascending=False, kind="stable")
     shown = table if details else table[:_MOST_SHOWN]
     rows = [(name, figure(before, 3), figure(after, 3)) for name, before, after in shown.to_numpy()]

@@ -1,6 +1,5 @@
 """Refuse work that cannot fit in the machine's memory, before it starts."""
 
-import os
 from functools import cache
 
 from nirclf.errors import InputError
@@ -10,10 +9,10 @@ _BYTES_A_NUMBER = 8
 
 @cache
 def memory_bytes() -> float:
-    """The machine's memory; infinite where the system does not say."""
-    if "SC_PHYS_PAGES" not in getattr(os, "sysconf_names", ()):
-        return float("inf")
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    """The machine's memory."""
+    import psutil
+
+    return psutil.virtual_memory().total
 
 
 def fits(numbers: float) -> bool:

@@ -223,7 +223,7 @@ def gate(text: str) -> Gate:
     match = re.fullmatch(r"\s*(\w+)\s*(>=|<=|>|<)([^%]+)(%?)\s*", text)
     if not match:
         raise ValueError(
-            "a test such as 'recall>=0.9', in quotes so that the shell leaves it alone"
+            'a test such as "recall>=0.9", in double quotes so that the shell leaves it alone'
         )
     metric, comparison, bound, percent = match.groups()
     return Gate(metric.lower(), comparison, number(bound) / 100 if percent else number(bound))

@@ -53,6 +53,8 @@ _DEGREE = Parameter(whole(0, 9), default=2)
 _WINDOW = Parameter(whole(3, _MOST_CHANNELS + 1), default=15)
 # The middle of the span, 1e2 to 1e9, over which asymmetric least squares is used.
 _STIFFNESS = Parameter(positive, default=1e5)
+# Its weights usually settle within ten rounds, and it stops when they do.
+_ROUNDS = Parameter(whole(1, 1000), default=50)
 # NaN fails the range's check, so both ends must be given.
 _END = Parameter(number, default=math.nan)
 # In nm, that of a usual near-infrared interference filter.
@@ -72,7 +74,7 @@ STEPS = {
     ),
     "sg1": Listing("smoothing.FirstDerivative", (_WINDOW, _DEGREE), partial(_check_window, 1)),
     "sg2": Listing("smoothing.SecondDerivative", (_WINDOW, _DEGREE), partial(_check_window, 2)),
-    "baseline": Listing("baselines.AsymmetricBaseline", (_STIFFNESS,)),
+    "baseline": Listing("baselines.AsymmetricBaseline", (_STIFFNESS, _ROUNDS)),
     "filter": Listing("filters.Filters", (_BANDWIDTH,)),
     "range": Listing("reduction.Range", (_END, _END), _check_range),
     "bin": Listing("reduction.Bin", (_BIN_WIDTH,)),

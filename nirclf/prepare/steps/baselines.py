@@ -7,8 +7,8 @@ import numpy as np
 from nirclf.prepare.steps.protocol import Places, Step
 from nirclf.support.arrays import Floats
 
-# The weights usually settle within ten rounds, and the search stops when they do.
-_MOST_REWEIGHTINGS = 50
+_WEIGHT_ABOVE = 0.01  # of a point above the baseline, which is likely part of a peak
+_SECOND_DIFFERENCE = np.array([1.0, -2.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,34 @@ class AsymmetricBaseline(Step):
     """Subtracts a smooth curve that runs under the peaks, by asymmetric least squares."""
 
     stiffness: float
+    most_rounds: int  # of weighting; the first is even, so by itself it runs through the peaks
     by_run = True
     fewest_channels = 5  # the width of the curvature penalty's band
 
     def apply(self, spectra: Floats, learnt: Floats | None) -> Floats:
         """What stands above the baseline."""
-        from chemotools.baseline import AsLs
+        from scipy.linalg import solveh_banded
 
-        remover = AsLs(
-            lam=self.stiffness, nr_iterations=1, max_iter_after_warmstart=_MOST_REWEIGHTINGS
-        )
-        # Its warm start is taken from a blank, so that no row's baseline depends on another row.
-        return remover.fit(np.zeros_like(spectra[:1])).transform(spectra)
+        roughness = self.stiffness * _curvature_bands(spectra.shape[1])
+        corrected = np.empty_like(spectra)
+        for row, spectrum in enumerate(spectra):
+            weights = np.full(len(spectrum), _WEIGHT_ABOVE)
+            for _ in range(self.most_rounds):
+                bands = roughness.copy()
+                bands[0] += weights
+                baseline = solveh_banded(bands, weights * spectrum, lower=True, check_finite=False)
+                used = weights
+                weights = np.where(spectrum >= baseline, _WEIGHT_ABOVE, 1 - _WEIGHT_ABOVE)
+                if np.array_equal(weights, used):
+                    break
+            corrected[row] = spectrum - baseline
+        return corrected
+
+
+def _curvature_bands(channels: int) -> Floats:
+    """The lower bands of D'D, where D takes second differences."""
+    bands = np.zeros((len(_SECOND_DIFFERENCE), channels))
+    for offset, band in enumerate(bands):
+        products = _SECOND_DIFFERENCE[offset:] * _SECOND_DIFFERENCE[: len(bands) - offset]
+        band[: channels - offset] = np.convolve(np.ones(channels - 2), products)
+    return bands

@@ -20,7 +20,7 @@ class ArrowReader(Reader):
         if find_spec("pyarrow") is None:
             raise InputError(
                 f"{source} is a Parquet or Feather file, which needs pyarrow. "
-                "In nirclf's folder, run: pip install '.[parquet]'."
+                'Run pip install ".[parquet]" in the nirclf folder.'
             )
         from pyarrow import ArrowException, dataset
 

@@ -53,7 +53,7 @@ def data_blocks(
     notes: list[str],
     foreign: Dataset | None = None,
 ) -> Iterator[Block]:
-    """The section that opens every screen."""
+    """The section that says what was read."""
     named = {"Training:": train, "Test:": test, "Foreign:": foreign}
     sides = {name: side for name, side in named.items() if side}
     first = next(iter(sides.values()))
@@ -78,6 +78,11 @@ def _labels_text(rows: Dataset) -> str:
 
 def inspection_blocks(study: "Study", checks: pd.DataFrame) -> Iterator[Block]:
     """The screen of `inspect`."""
+    problems = checks["check"][checks["is_problem"]].str.lower().tolist()
+    if problems:
+        yield Line(f"{count(len(problems), 'check')} to look into: {', '.join(problems)}.", "bad")
+    else:
+        yield Line("No check found a problem.", "good")
     yield from data_blocks(study.train, study.test, study.left_out, study.notes)
     rows = [
         (
@@ -99,8 +104,8 @@ def by_class(points: Floats, y: Floats, target: Target) -> list[Series]:
 def map_blocks(maps: "Maps") -> Iterator[Block]:
     """The screen of `tsne`."""
     study = maps.study
-    yield from data_blocks(study.train, study.test, study.left_out, maps.notes)
     for name, points in maps.points.items():
         if name == "all" or study.test:
             series = by_class(points, maps.y[: len(points)], study.train.target)
             yield Sketch(MAP_TITLES[name], series, has_ticks=False)
+    yield from data_blocks(study.train, study.test, study.left_out, maps.notes)

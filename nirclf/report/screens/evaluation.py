@@ -45,8 +45,15 @@ _LOSS_POINTS = 200  # twice as many as a terminal has room for
 
 def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block]:
     """The screen of `select-lambda`, `evaluate`, `search` or `score`."""
+    if tables.record.verdicts:
+        yield Line("Gates", "heading")
+        yield from verdict_lines(tables.record)
+    yield from finding_blocks(tables, details)
+
+
+def finding_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block]:
+    """Each model's figures, and then the data that they rest on."""
     record = tables.record
-    yield from data_blocks(record.train, record.test, record.left_out, record.notes, record.foreign)
     if len(record.runs) > 1 and not record.is_about_curves:
         yield Line("Side by side", "heading")
         yield _side_by_side(record.runs)
@@ -68,9 +75,7 @@ def evaluation_blocks(tables: EvaluationTables, details: bool) -> Iterator[Block
         yield Line("Against the rival", "heading")
         yield from headline_lines(TrialTables(record.rival.trial))
         yield from (Line(comparison_text(one), "headline") for one in record.comparisons)
-    if record.verdicts:
-        yield Line("Gates", "heading")
-        yield from verdict_lines(record)
+    yield from data_blocks(record.train, record.test, record.left_out, record.notes, record.foreign)
 
 
 def verdict_lines(record: Evaluation) -> Iterator[Line]:
@@ -94,11 +99,13 @@ def _summary(run: Run) -> dict[str, str]:
     }
     if run.selection:
         curve = run.selection.curve
-        cells[f"Validation {curve.measure.label}"] = figure(curve.validation[run.selection.index])
+        cells[f"Validation {curve.measure.label}"] = figure(
+            curve.validation[run.selection.index], 3
+        )
     if run.scorecard:
         for name, label in _COMPARED.items():
             if name in run.scorecard.metrics:
-                cells[f"Test {label}"] = figure(run.scorecard.metrics[name])
+                cells[f"Test {label}"] = figure(run.scorecard.metrics[name], 3)
         if len(classes) == 2 and run.scorecard.outcome.has_answers:
             matrix = run.scorecard.outcome.matrix
             cells[f"False {classes[1]}"] = f"{matrix[0, 1]:,}"
@@ -146,7 +153,7 @@ def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Block]:
         if rule is None and model.priors:
             tuned = ", its share of the training rows"
         positive = quote(model.classes[1])
-        yield Line(f"The threshold for {positive} is {figure(model.threshold)}{tuned}.")
+        yield Line(f"The threshold for {positive} is {figure(model.threshold, 3)}{tuned}.")
     elif len(model.priors) > 2:
         yield Line("A row gets the class whose probability most exceeds its training share.")
     if record.search and member:
@@ -156,7 +163,7 @@ def _setting_lines(record: Evaluation, own: RunTables) -> Iterator[Block]:
     elif member is None:
         yield kind_line(model)
     elif member.learner.is_penalised:
-        yield Line(f"{capitalised(member.learner.parameter)} is {figure(member.tuning, 7)}.")
+        yield Line(f"{capitalised(member.learner.parameter)} is {figure(member.tuning)}.")
 
 
 def _solver_blocks(trace: "Trace", kkt: float, loss: pd.DataFrame | None) -> Iterator[Block]:

@@ -28,8 +28,10 @@ _OPENING_TERMS = 3  # of an equation that is too long to read
 def explanation_blocks(
     tables: ModelTables, row: ExplainedRow | None, details: bool
 ) -> Iterator[Block]:
-    """The model's rule, then each member: its coefficients, or its terms for the row."""
+    """Any row's answer; the model's rule; then each member's coefficients, or terms."""
     model = tables.model
+    if row:
+        yield from _answer_lines(row.prediction)
     yield Line("Model", "heading")
     yield Line(f"{columns_text(model.columns)}; {target_text(model.target)}.")
     if model.adapter:
@@ -55,8 +57,6 @@ def explanation_blocks(
         most = None if details or len(own.member.kept) <= FULL_LIST else _OPENING_TERMS
         for output in own.terms:
             yield Line(f"score{_of(output)} = {equation(own, output, most)}")
-    if row:
-        yield from _answer_lines(row.prediction)
 
 
 def _of(output: str) -> str:

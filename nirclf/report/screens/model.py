@@ -24,15 +24,15 @@ FULL_LIST = 60  # terms that are still worth reading when they are the subject
 _LARGEST = 8  # terms that stand for a longer list
 _OUTPUTS_ACROSS = 5  # as many as fit in 80 characters
 # The columns of the tables that are shown: their headings and significant digits.
-_TERM_FIGURES = {"coefficient": ("Coefficient", 6), "per_sd": ("Per sd", 4)}
-_ODDS_FIGURES = {"odds_ratio": ("Odds ratio", 4), "odds_ratio_per_sd": ("Odds ratio per sd", 4)}
+_TERM_FIGURES = {"coefficient": ("Coefficient", 4), "per_sd": ("Per sd", 3)}
+_ODDS_FIGURES = {"odds_ratio": ("Odds ratio", 3), "odds_ratio_per_sd": ("Odds ratio per sd", 3)}
 _INFERENCE_FIGURES = {
-    "coefficient": ("Coefficient", 6),
-    "standard_error": ("Std. error", 4),
+    "coefficient": ("Coefficient", 4),
+    "standard_error": ("Std. error", 3),
     "z": ("z", 3),
     "t": ("t", 3),
     "p": ("p", 2),
-    "odds_ratio": ("Odds ratio", 4),
+    "odds_ratio": ("Odds ratio", 3),
 }
 
 
@@ -163,7 +163,7 @@ def coefficient_blocks(
     header = [column_title(member), *(heading for heading, _ in figures.values())]
     for output, terms in tables.terms.items():
         rows = _rounded(terms[terms.index.isin(shown)], figures)
-        rows.append([INTERCEPT, figure(tables.intercepts[output], 6), *[""] * (len(figures) - 1)])
+        rows.append([INTERCEPT, figure(tables.intercepts[output]), *[""] * (len(figures) - 1)])
         own_title = f"{output}: {(title + remark).lower()}" if output else title + remark
         yield Sheet(own_title, header, rows)
 
@@ -197,6 +197,6 @@ def inference_blocks(
     if inference.clusters:
         yield Line(f"The standard errors are cluster-robust, over {inference.clusters:,} samples.")
     yield Line(
-        f"Deviance {figure(inference.deviance, 6)} on {inference.residual_df:,.6g} degrees of "
-        f"freedom (null {figure(inference.null_deviance, 6)}); AIC {figure(inference.aic, 6)}."
+        f"Deviance {figure(inference.deviance, 5)} on {inference.residual_df:,.6g} degrees of "
+        f"freedom (null {figure(inference.null_deviance, 5)}); AIC {figure(inference.aic, 5)}."
     )

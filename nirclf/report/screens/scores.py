@@ -14,6 +14,8 @@ from nirclf.validate.metrics import metrics_for
 from nirclf.validate.scorecard import CLEARLY, Comparison, Scorecard
 
 _RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
+_USUAL_DIGITS = 3
+_MOST_DIGITS = 17  # which tell any two doubles apart
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -30,10 +32,19 @@ def verdict_text(verdict: Verdict) -> str:
     if verdict.untested:
         absent = listing(verdict.untested)
         return f"{opening} it cannot be judged {verdict.subject}: no test rows of {absent}."
-    text = f"{opening} it is {figure(verdict.value, 6)}"
+    text = f"{opening} it is {figure(verdict.value, _digits_to_show(verdict))}"
     if verdict.is_by_size:
         return f"{text}, judged by its size."
     return f"{text}, {verdict.subject}." if verdict.subject else f"{text}."
+
+
+def _digits_to_show(verdict: Verdict) -> int:
+    """Enough that a figure which differs from its bound does not look equal to it."""
+    values, bound = np.abs(np.atleast_1d(verdict.value)), abs(verdict.gate.bound)
+    for digits in range(_USUAL_DIGITS, _MOST_DIGITS):
+        if all(one == bound or figure(one, digits) != figure(bound, digits) for one in values):
+            return digits
+    return _MOST_DIGITS
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -58,7 +69,7 @@ def error_headline(scorecard: Scorecard, kind: str = "Test") -> str:
         if outcome.samples.has_replicates:
             basis += f" of {samples}"
         return (
-            f"{kind} RMSEP {_with_interval(metrics, 'rmse', 4)} and R2 {figure(metrics['r2'])}, "
+            f"{kind} RMSEP {_with_interval(metrics, 'rmse', 3)} and R2 {figure(metrics['r2'], 3)}, "
             f"on {basis}."
         )
     low, high = metrics["accuracy_ci"]
@@ -77,7 +88,7 @@ def _with_interval(metrics: dict[str, Any], name: str, digits: int) -> str:
 
 
 def _amount_lines(metrics: dict[str, Any]) -> Iterator[Line]:
-    shown = {name: figure(value) for name, value in metrics.items()}
+    shown = {name: figure(value, 3) for name, value in metrics.items()}
     bias, p = f"bias {shown['bias']}", metrics["bias_p"]
     if not np.isnan(p):
         bias += f" ({'clearly' if p < CLEARLY else 'not clearly'} other than 0, p = {p:.2g})"

@@ -31,7 +31,7 @@ def certificate(
     if not np.isnan(kkt):
         scale = " of lambda" if is_penalised else ""
         fits = "fit that is not solved in closed form" if has_closed_forms else "fit"
-        text = f"Every {fits} is certified: the worst KKT residual is {kkt:.1e}{scale}."
+        text = f"Every {fits} is certified: the worst KKT residual is {kkt:.0e}{scale}."
         yield Line(text, "aside")
 
 
@@ -46,14 +46,14 @@ def choice_lines(record: Evaluation, tables: SelectionTables, style: str) -> Ite
     how = f"is the {simplest} within a standard error of" if selection.rule == "1se" else "has"
     within = f" among models of at most {count(limit, column)}" if limit else ""
     yield Line(
-        f"{capitalised(tables.parameter)} {figure(chosen[tables.parameter], 7)} {how} {best}"
-        f"{within} over {record.scheme}: {figure(chosen['validation'])} "
+        f"{capitalised(tables.parameter)} {figure(chosen[tables.parameter])} {how} {best}"
+        f"{within} over {record.scheme}: {figure(chosen['validation'], 3)} "
         f"(standard error {figure(chosen['se'], 2)}).",
         style,
     )
     yield Line(
         f"--rule {selection.other_rule} gives {tables.parameter} "
-        f"{figure(other[tables.parameter], 7)}, with {count(int(other['nonzero']), column)}.",
+        f"{figure(other[tables.parameter])}, with {count(int(other['nonzero']), column)}.",
         "aside",
     )
     if tables.forms is not None:
@@ -65,7 +65,7 @@ def _forms_sheet(forms: pd.DataFrame, parameter: str) -> Sheet:
     settings = [name for name in _FORM_HEADINGS if name in forms]
     rows = [
         [_setting_text(name, one[name]) for name in settings]
-        + [figure(one[parameter]), figure(one["validation"]), figure(one["se"], 2)]
+        + [figure(one[parameter]), figure(one["validation"], 3), figure(one["se"], 2)]
         for one in forms.to_dict("records")
     ]
     header = [*map(_FORM_HEADINGS.__getitem__, settings), capitalised(parameter)]

@@ -47,7 +47,7 @@ def trial_blocks(tables: TrialTables, details: bool) -> Iterator[Block]:
 def held_out_lines(tables: HeldOutTables, group: str | None) -> Iterator[Line]:
     """The RMSECV and its worst residuals, and the declared groups that were predicted worst."""
     if not tables.model.classes:
-        rmsecv = figure(tables.overall["rmsecv"])
+        rmsecv = figure(tables.overall["rmsecv"], 3)
         yield Line(f"RMSECV {rmsecv}, on {tables.held_out.scheme} of the training rows.")
         residuals = [f"{quote(name)} {value:+.3g}" for name, value in tables.worst.items()]
         yield Line(f"Worst held-out residuals: {', '.join(residuals)}.")
@@ -83,7 +83,7 @@ def _share(some: int, total: int, noun: str) -> str:
 def _by_sample(outcome: Outcome) -> str:
     parts, samples = [], len(outcome.truth)
     if not len(outcome.probabilities):
-        parts.append(f"RMSEP {figure(outcome.rmse)} on {count(samples, 'sample')}")
+        parts.append(f"RMSEP {figure(outcome.rmse, 3)} on {count(samples, 'sample')}")
     elif outcome.has_answers:
         parts.append(f"{_share(int((outcome.errors != 0).sum()), samples, 'sample')} wrong")
     if acceptance := _acceptance(outcome, "sample"):
@@ -116,8 +116,8 @@ def _wrong_line(wrong: pd.DataFrame, noun: str) -> Line:
 
 def _worst_sheet(worst: pd.DataFrame, noun: str) -> Sheet:
     rows = [
-        (name, status, *map(figure, numbers))
-        for name, status, *numbers in worst[
+        (name, status, figure(truth), figure(prediction), figure(residual, 3))
+        for name, status, truth, prediction, residual in worst[
             ["id", "status", "truth", "prediction", "residual"]
         ].itertuples(index=False)
     ]
