@@ -130,7 +130,15 @@ def test_a_filter_model_takes_spectra_or_readings(cli, write, command):
     assert from_readings.probability.tolist() == pytest.approx(
         model.predict_table(table).probability.tolist(), abs=1e-3
     )
-    assert set(from_readings.status) == {"unchecked"}
+    assert (from_readings.status == "unknown").mean() < 0.1
+    assert "unchecked" not in set(from_readings.status)
+    with pytest.warns(nirclf.NirclfWarning):
+        for faulty in (0 * readings, 1000 * readings, readings * [1.5, *[1] * (len(reads) - 1)]):
+            assert set(model.predict_table(faulty).status) == {"unknown"}
+        rounded = model.predict_table(readings.rename(columns=lambda name: float(name) + 0.2))
+    assert rounded.equals(from_readings)
+    with pytest.raises(nirclf.InputError, match=f"no column '{reads[0]}'"):
+        model.predict(readings.iloc[:, 1:].assign(note="x"))
     labelled = write(readings.assign(label=table.label), "readings.csv")
     assert "Test error" in cli.ok("score", "m.json", labelled)
     assert "Prediction" in cli.ok("explain", "m.json", labelled, "--row", 1)

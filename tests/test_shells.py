@@ -56,8 +56,8 @@ def test_a_recorded_word_suits_cmd():
 def test_wildcards_are_expanded_where_the_shell_does_not(cli, tmp_path):
     for name in ("b[1].spc", "a[1].spc", "c"):
         (tmp_path / name).touch()
-    words = ["*[1].spc", "*.dx", "?"]
-    assert with_wildcards_expanded(words) == ["a[1].spc", "b[1].spc", "*.dx", "?"]
+    words = ["*[1].spc", "*.dx", "?", "--missing", "*"]
+    assert with_wildcards_expanded(words) == ["a[1].spc", "b[1].spc", "*.dx", "?", "--missing", "*"]
 
 
 def test_no_example_needs_a_posix_shell():

@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import threading
+from itertools import pairwise
 
 _SIGNALLED = 128  # a shell adds the signal's number to this
 _FAULT = 3
@@ -48,9 +49,10 @@ def run(arguments: list[str]) -> int:
 def with_wildcards_expanded(arguments: list[str]) -> list[str]:
     """Windows shells leave `*.spc` to the program. A `?` stays, since it is a missing code too."""
     expanded = []
-    for word in arguments:
+    for before, word in pairwise(["", *arguments]):
+        is_pattern = "*" in word and not before.startswith("--")  # an option takes one value
         pattern = "*".join(map(glob.escape, word.split("*")))
-        matches = glob.glob(pattern) if "*" in word else []  # noqa: PTH207  (it may be absolute)
+        matches = glob.glob(pattern) if is_pattern else []  # noqa: PTH207  (it may be absolute)
         expanded += sorted(matches) or [word]
     return expanded
 

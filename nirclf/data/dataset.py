@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nirclf.data.columns import MISSING_LEVEL, Columns, numbered_names
-from nirclf.data.smoothness import FEWEST_CHANNELS, is_smooth, sample_columns
+from nirclf.data.smoothness import FEWEST_CHANNELS, has_one_unit, is_smooth, sample_columns
 from nirclf.data.target import Target
 from nirclf.errors import InputError, RowError
 from nirclf.support.arrays import Floats, Indices, dense, is_sparse
@@ -57,7 +57,11 @@ class Dataset:
         if len(channels) < FEWEST_CHANNELS:
             return False
         is_known = len(self.columns.sure_channels) >= FEWEST_CHANNELS
-        return is_known or is_smooth(sample_columns(self.x, channels))
+        if is_known:
+            return True
+        # Neighbours in a table with headings, such as hits and home runs, may just be correlated.
+        sample = sample_columns(self.x, channels)
+        return is_smooth(sample) and (not self.columns.named or has_one_unit(sample))
 
     @cached_property
     def columns_with_gaps(self) -> Indices:
@@ -80,7 +84,8 @@ class Dataset:
         """A warning for each of these columns that has a level new to the model."""
         return [
             f"{quote(self.columns.names[j])} has a level that the training rows lack; "
-            "it counts as one of the rare levels, if those are pooled, and else gets no term."
+            "it counts as one of the rare levels, if those are pooled. Else it gets no term, and "
+            "its rows are unchecked."
             for j in columns
             if j in self.columns.levels and (self.x[:, j] < 0).any()
         ]
@@ -115,8 +120,12 @@ class Dataset:
 
         rows = csr_array(x, dtype=np.float64, copy=True)
         rows.sum_duplicates()
-        if not np.isfinite(rows.data).all():
-            raise InputError("A sparse table cannot hold missing or infinite values.")
+        if len(flawed := np.flatnonzero(~np.isfinite(rows.data))):
+            row = np.searchsorted(rows.indptr, flawed[0], "right")
+            raise InputError(
+                f"A sparse table cannot hold missing or infinite values, as in row {row:,}, column "
+                f"{rows.indices[flawed[0]] + 1:,}; fill them in first."
+            )
         columns = Columns(tuple(names or numbered_names(rows.shape[1])), named=bool(names))
         return cls(rows, y, columns, target)
 

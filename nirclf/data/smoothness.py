@@ -37,6 +37,12 @@ def is_smooth(sample: Floats) -> bool:
     return bool(near > _NEIGHBOUR_CORRELATION and 1 - far > _DISTANCE_FACTOR * (1 - near))
 
 
+def has_one_unit(sample: Floats) -> bool:
+    """Whether neighbouring columns have about the same spread, as a rule."""
+    steps = np.abs(np.diff(np.log(sample.std(axis=0) + TINY)))
+    return bool(np.median(steps) < np.log(_SPREAD_FACTOR))
+
+
 def smooth_span(sample: Floats) -> slice:
     """The columns that form a spectrum, without those of other kinds at either end."""
     varying = np.flatnonzero(np.ptp(sample, axis=0) > 0)
@@ -59,9 +65,8 @@ def smooth_span(sample: Floats) -> slice:
 def _is_curve(sample: Floats) -> bool:
     if sample.shape[1] < FEWEST_CHANNELS:
         return False
-    spread_steps = np.abs(np.diff(np.log(sample.std(axis=0) + TINY)))
-    has_one_unit = np.median(spread_steps) < np.log(_SPREAD_FACTOR)
-    return bool(has_one_unit and np.median(_correlations(sample, lag=1)) > _NEIGHBOUR_CORRELATION)
+    near = np.median(_correlations(sample, lag=1))
+    return has_one_unit(sample) and bool(near > _NEIGHBOUR_CORRELATION)
 
 
 def _leaps(sample: Floats) -> Indices:

@@ -75,7 +75,8 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def model_(self) -> Model:
         """The fitted model. Its limits are set on first use, which a grid search never pays for."""
         check_is_fitted(self)
-        return self._run.whole_model
+        self._run = Run(model=self._run.whole_model)  # which lets go of the training rows
+        return self._run.model
 
     def __getstate__(self) -> dict[str, Any]:
         # A deferred run holds the training rows, and a pickle must not.
@@ -97,7 +98,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         weights = self._row_weights(labels, as_weights(sample_weight, len(labels)))
         rows = replace(training.rows, weights=weights, groups=_codes(groups, len(labels)))
         study, spec = self._study(Loaded(replace(training, rows=rows)), spec, groups)
-        record = self._work(study, spec, Runner.as_scikit_learn_counts(self.n_jobs or 1))
+        record = self._work(study, spec, self._runner())
         if is_classifier(self):
             self.classes_ = np.unique(labels)
         self._describe(record)
@@ -113,10 +114,14 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
             "impute": self.impute,
             "seed": self._seed(),
             "test_fraction": 0,
+            "jobs": self._runner().jobs,
         }
         spec = resolve_keywords(self._command, self._options() | self._target_options() | shared)
         call = " ".join(repr(self).split())
         return replace(spec, invocation=replace(spec.invocation, python_call=f"nirclf.{call}"))
+
+    def _runner(self) -> Runner:
+        return Runner.as_scikit_learn_counts(self.n_jobs or 1)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):

@@ -69,7 +69,7 @@ class _Penalized(Estimator):
             "lambda_": self.alpha,
             "lambda_grid": self.lambdas if self.alpha is None else None,
             # It has a default here, so that a grid search can vary it beside the penalty.
-            "l1_ratio": self.l1_ratio if is_mixed else None,
+            "l1_ratio": self.l1_ratio if is_mixed or np.ndim(self.l1_ratio) else None,
             "measure": self.measure,
             "rule": self.rule,
             "max_features": self.max_features,
@@ -90,6 +90,9 @@ class _Penalized(Estimator):
         self.lambda_, self.kkt_ = member.tuning, member.kkt
         self.l1_ratio_, self.gamma_ = member.learner.l1_ratio, member.settings.get("gamma", 1.0)
         self.terms_ = np.array(member.preparation.names, object)
+        if member.preparation.bandwidth:  # lest its coefficients be applied to single channels
+            is_filter = np.isin(member.preparation.sources, run.model.columns.channels)
+            self.terms_[is_filter] = [f"filter({name})" for name in self.terms_[is_filter]]
         if member.linear is None:
             return
         coefficients, intercepts = member.linear.coefficients, member.linear.intercepts
@@ -111,7 +114,7 @@ class PenalizedRegressor(Regressor, _Penalized):
 
     Parameters
     ----------
-    penalty : "l1", "l2", "enet", "pls" or "none"
+    penalty : "l1", "l2", "enet", "pls", "kernel", "spline" or "none"
     alpha : float or None
         A fixed lambda, on glmnet's scale. With None, it is selected on `cv`.
     l1_ratio : float or list
@@ -130,7 +133,8 @@ class PenalizedRegressor(Regressor, _Penalized):
     Attributes
     ----------
     coef_, intercept_, terms_
-        The coefficients, on the scale of the pre-treated input, and the name of each.
+        The coefficients, on the scale of the pre-treated input, and the name of each. A kernel
+        or a spline has no `coef_`; `nirclf.explain(model_)` says what matters to it.
     lambda_, kkt_, curve_
         The lambda, its fit's KKT residual, and the validation curve if there was one.
     l1_ratio_, gamma_
@@ -143,7 +147,7 @@ class PenalizedRegressor(Regressor, _Penalized):
 class PenalizedClassifier(Classifier, _Penalized):
     """Penalised logistic regression, or softmax for several classes.
 
-    It has the parameters and attributes of `PenalizedRegressor`, with "lda" in place of "pls".
+    It has the parameters and attributes of `PenalizedRegressor`, and the penalty "lda" too.
 
     Parameters
     ----------

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nirclf.data.dataset import Dataset
 from nirclf.model.rounding import roundings
-from nirclf.support.arrays import Flags, Floats, Indices, dense, is_sparse
+from nirclf.support.arrays import Flags, Floats, Indices, is_sparse
 from nirclf.support.packing import pack, unpack
 
 _FEWEST_OWN_COLUMNS = 3  # in fewer, two different rows could well agree in every digit
@@ -56,16 +56,14 @@ class RowHashes:
     def matches(self, x: Floats) -> Flags:
         """Which rows are among these; none, if no more are than chance would give."""
         is_equal = np.isin(_hash_rows(x, self.columns), self.hashes)
-        expected = self.chance * len(x)
+        expected = self.chance * len(is_equal)
         if is_equal.sum() > expected + _BEYOND_CHANCE * math.sqrt(expected):
             return is_equal
-        return np.zeros(len(x), bool)
+        return np.zeros_like(is_equal)
 
 
 def remember(x: Floats, continuous: Indices, needed: Sequence[int]) -> tuple[RowHashes, ...]:
     """Hashes over the telling columns, and over those that a file for the model must have."""
-    if is_sparse(x):  # hashing its zeros would cost more than the fit
-        return ()
     telling = continuous if len(continuous) else np.arange(x.shape[1])
     own = np.intersect1d(telling, needed)
     choices = [telling, own] if _FEWEST_OWN_COLUMNS <= len(own) < len(telling) else [telling]
@@ -82,7 +80,7 @@ def recognise(memory: Sequence[RowHashes], rows: Dataset) -> Flags:
     rounded = [known for known in usable if known.is_rounded]
     is_known = np.zeros(len(rows), bool)
     for known in exact[:1] + rounded:  # the first of the exact ones has the most columns
-        is_known |= known.matches(dense(rows.x))
+        is_known |= known.matches(rows.x)
     return is_known
 
 
@@ -90,9 +88,9 @@ def _remember_if_distinct(x: Floats, columns: Indices) -> RowHashes | None:
     """In a narrow or discrete table, the training rows show how often rows agree by chance."""
     hashes, counts = np.unique(_hash_rows(x, columns), return_counts=True)
     twins = int(counts[counts > 1].sum())
-    if twins > _MOST_TWINS * len(x):
+    if twins > _MOST_TWINS * counts.sum():
         return None
-    return RowHashes(columns, hashes, chance=(twins + 1) / len(x))
+    return RowHashes(columns, hashes, chance=(twins + 1) / x.shape[0])
 
 
 def _remember_rounded(x: Floats, continuous: Indices) -> list[RowHashes]:
@@ -112,16 +110,24 @@ def _remember_rounded(x: Floats, continuous: Indices) -> list[RowHashes]:
 
 def _hash_rows(x: Floats, columns: Indices) -> NDArray[np.uint64]:
     keys = _mix(_GOLDEN * np.arange(1, len(columns) + 1, dtype=np.uint64)) | np.uint64(1)
-    hashes = np.zeros(len(x), np.uint64)
+    hashes = np.zeros(x.shape[0], np.uint64)
+    if is_sparse(x):  # a zero adds nothing to a hash
+        cells = cast(Any, x[:, columns]).tocoo()
+        np.add.at(hashes, cells.row, _bits(cells.data) * keys[cells.col])
+        return _mix(hashes)
     step = max(1, _CELLS_AT_ONCE // len(x))
     for start in range(0, len(columns), step):
         part = slice(start, start + step)
-        # In single precision, so that a file saved again by another program still matches.
-        with np.errstate(over="ignore"):
-            values = x[:, columns[part]].astype(np.float32) + np.float32(0)  # -0 becomes 0
-        values[np.isnan(values)] = np.inf  # a gap has many bit patterns
-        hashes += (values.view(np.uint32) * keys[part]).sum(axis=1, dtype=np.uint64)
+        hashes += (_bits(x[:, columns[part]]) * keys[part]).sum(axis=1, dtype=np.uint64)
     return _mix(hashes)
+
+
+def _bits(values: Floats) -> NDArray[np.uint32]:
+    """In single precision, so that a file saved again by another program still matches."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32) + np.float32(0)  # -0 becomes 0
+    single[np.isnan(single)] = np.inf  # a gap has many bit patterns
+    return single.view(np.uint32)
 
 
 def _mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -66,7 +66,9 @@ def _member_of_1(member: Content) -> Content:
 
 def _from_format_2(content: Content) -> Content:
     """Format 2's learners had no settings, and its averages were not calibrated."""
-    return content | {"members": list(map(_member_of_2, content["members"])), "sharpness": 1.0}
+    members = list(map(_member_of_2, content["members"]))
+    limits = content["limits"] | {"readings": None} if content["limits"] else None
+    return content | {"members": members, "limits": limits, "sharpness": 1.0}
 
 
 def _member_of_2(member: Content) -> Content:

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nirclf.data.axis import is_numbered
-from nirclf.data.columns import Columns, find_columns, select_columns
+from nirclf.data.columns import Columns, select_columns
 from nirclf.data.dataset import Dataset
 from nirclf.data.target import Target
 from nirclf.errors import RowError, warn
-from nirclf.model.acceptance.limits import Answers, FixedLimits, Limits
+from nirclf.model.acceptance.limits import Answers, FixedLimits, HeldOutLimits, Limits
 from nirclf.model.adapter import Adapter
 from nirclf.model.blend import blend
 from nirclf.model.member import Member
@@ -28,16 +27,14 @@ from nirclf.options.fitting import USUAL_CONFIDENCE
 from nirclf.options.resolve import parse_option
 from nirclf.read.files import Hints, read_sides
 from nirclf.read.new_rows import hints_like, read_like
-from nirclf.read.table import LabelledTable, Table
-from nirclf.support.arrays import TINY, Floats, Indices
+from nirclf.read.readings import as_readings
+from nirclf.read.table import LabelledTable
+from nirclf.support.arrays import TINY, Flags, Floats, Indices
 from nirclf.support.phrases import quote
 from nirclf.support.writing import write_files
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# A table with more of the channels under its filters is a spectrum, and must have them all.
-_SHARE_OF_A_SPECTRUM = 0.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -137,23 +134,26 @@ class Model:
     @cached_property
     def from_readings(self) -> "Model":
         """The model for the readings of real filters, if it simulates any; else itself."""
-        if self.adapter or not any(member.preparation.bandwidth for member in self.members):
+        if self.adapter or not self.bandwidth:
             return self
         members = (
             replace(one, preparation=one.preparation.from_readings()) for one in self.members
         )
         return replace(self, members=tuple(members))
 
-    def needs_in(self, table: Table) -> list[int]:
-        """The columns that a table must have: a few readings, unless it holds spectra."""
+    @property
+    def bandwidth(self) -> float | None:
+        """The width of its filters, if it has any."""
+        return self.members[0].preparation.bandwidth if self.members else None
+
+    def matched(self, side: LabelledTable) -> tuple[LabelledTable, list[int]]:
+        """The table, and the columns that it must have: a few readings, unless it holds spectra."""
         readings = self.from_readings.needs
-        if readings == self.needs or not table.named:
-            return self.needs
-        channels = sum(map(is_numbered, table.names))
-        is_sparse = channels <= max(len(readings), _SHARE_OF_A_SPECTRUM * len(self.needs))
-        wanted = [self.columns.names[j] for j in readings]
-        lacks_all = all(j is None for j in find_columns(table.names, wanted))
-        return readings if is_sparse and not lacks_all else self.needs
+        if self.bandwidth and readings != self.needs:
+            filters = [self.columns.names[j] for j in readings]
+            if table := as_readings(side.features, filters, self.bandwidth, len(self.needs)):
+                return side._replace(features=table), readings
+        return side, self.needs
 
     def for_rows(self, rows: Dataset) -> "Model":
         """Itself, unless the rows were read as the readings of its filters."""
@@ -243,7 +243,20 @@ class Model:
         if self.adapter:
             unread = set(self.adapter.channels.tolist()) - set(self.adapter.sources.tolist())
             rows = replace(rows, x=self.adapter.for_distance(rows.x), absent=rows.absent - unread)
-        return self.limits.novelty_of(rows)
+        novelty = self.limits.novelty_of(rows)
+        if rows.absent and np.isnan(novelty).all() and self.for_rows(rows) is self.from_readings:
+            novelty = self.limits.novelty_of_readings(rows)
+        if isinstance(self.limits, HeldOutLimits):
+            novelty[self._has_new_level(rows)] = np.nan
+        return novelty
+
+    def _has_new_level(self, rows: Dataset) -> Flags:
+        """Which rows have a level that no term stands for, so that its effect is a guess."""
+        has_new = np.zeros(len(rows), bool)
+        for j in self.columns.levels.keys() & set(self.needs):
+            if not any(member.preparation.pools(j) for member in self.members):
+                has_new |= rows.x[:, j] < 0
+        return has_new
 
     def _prediction(
         self, rows: Dataset, responses: Floats, novelty: Floats, faults: dict[int, str]
@@ -252,7 +265,10 @@ class Model:
         prediction = self.conclude(ids, responses, novelty, np.ones(len(rows), np.int64))
         warnings = [*rows.warnings, *rows.level_warnings(self.needs)]
         if self.for_rows(rows) is not self:
-            warnings.append("The table holds no spectra, so it is taken as the filters' readings.")
+            warnings.append(
+                "The table holds no spectra, so it is taken as the filters' readings. Single "
+                "channels of a spectrum are no such readings."
+            )
         return replace(prediction, faults=dict(sorted(faults.items())), warnings=warnings)
 
     def rows_of(self, x: Floats) -> Dataset:
@@ -279,11 +295,12 @@ class Model:
         for name, option in ((id_name, "--id"), (group, "--group")):
             if name:
                 select_columns(table.features.names, [name], option)
+        table, needed = self.matched(table)
         return read_like(
             table,
             self.columns,
             self.target,
-            needed=self.needs_in(table.features),
+            needed=needed,
             label=label,
             first_row=first_row,
             group=group,

@@ -64,7 +64,8 @@ def blindness_warnings(limits: Limits) -> list[str]:
     return [
         "On held-out samples this model is hardly better than the training mean, so it cannot "
         "tell whether an amount is within its range: no prediction is better than unsure. Check "
-        "the worst residuals, widen the calibration, or try search."
+        "the worst residuals and any columns that were left out, widen the calibration, or try "
+        "search."
     ]
 
 

@@ -48,7 +48,7 @@ def widened(limits: Limits, added_variance: float, added_squares: Floats) -> Lim
         responses=_with_noise(records.responses, noise * np.sqrt(added_variance)),
         novelty=np.logaddexp(2 * records.novelty, np.log(added + TINY)) / 2,
     )
-    return replace(limits, held_out=moved)
+    return replace(limits, held_out=moved, readings=None)
 
 
 def widening(old: Limits, new: Limits, confidence: float) -> float | None:

@@ -162,7 +162,8 @@ class ModelOptions:
     @property
     def tunes_a_form(self) -> bool:
         """Whether validation must choose something other than lambda."""
-        return self.relax or len(self.l1_ratios) > 1
+        tunes_a_width = "kernel" in self.penalty and not self.kernel_width
+        return self.relax or len(self.l1_ratios) > 1 or tunes_a_width
 
     @property
     def scales_columns(self) -> bool:

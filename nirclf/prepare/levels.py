@@ -11,6 +11,9 @@ from nirclf.support.arrays import Floats
 POOLED_LEVEL = "(other)"  # numbered after a column's own levels
 _FEWEST_ROWS = 5  # a term for fewer rows would only learn their labels
 _RARE_SHARE = 0.05  # in a short table, a level of a few rows may still be a usual one
+# Where rare levels are the rule, a pool would lose the column. The penalty then guards their terms.
+_MOST_POOLED = 0.5
+_ROWS_OF_A_PATTERN = 2
 
 
 class LevelTerms(NamedTuple):
@@ -25,6 +28,8 @@ def learn_terms(levels: tuple[str, ...], counts: Floats, has_reference: bool) ->
     counted_as = np.r_[np.arange(len(levels)), -1]
     counts = np.r_[counts, 0.0]
     is_rare = counts < min(_FEWEST_ROWS, _RARE_SHARE * counts.sum())
+    if counts[is_rare].sum() > _MOST_POOLED * counts.sum() and not has_reference:
+        is_rare &= counts < _ROWS_OF_A_PATTERN
     gap = levels.index(MISSING_LEVEL) if MISSING_LEVEL in levels else None
     if gap is not None:
         is_rare[gap] = False

@@ -122,6 +122,10 @@ class Preparation:
         first, *rest = self.treatments
         return replace(self, treatments=(replace(first, is_done=True), *rest))
 
+    def pools(self, column: int) -> bool:
+        """Whether a text column's rare levels share a term, which a new level would join."""
+        return self.counted_as.get(column, (-1,))[-1] >= 0
+
     def filled(self, x: Floats) -> Floats:
         """The rows with their gaps filled, if it fills any."""
         if self.fill is None or not np.isnan(x.sum()):

@@ -8,10 +8,12 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from nirclf.data.columns import numbered_names
 from nirclf.errors import InputError
 from nirclf.read.cells import MISSING, VERBATIM, to_number
 from nirclf.read.formats.reader import Hints
-from nirclf.read.table import Table, from_object
+from nirclf.read.table import Table, from_object, from_sparse
+from nirclf.support.arrays import dense, is_sparse, stays_sparse
 from nirclf.support.phrases import quote
 from nirclf.support.sources import InMemory
 
@@ -47,8 +49,11 @@ def check_same_order(rows: InMemory, labels: InMemory) -> None:
 
 
 def _read(source: InMemory, hints: Hints, vector_is_row: bool) -> Table:
+    content = source.content
+    if is_sparse(content) and content.ndim == 2 and stays_sparse(content):
+        return from_sparse(source.name, content, numbered_names(content.shape[1]))
     try:
-        frame = _to_pandas(source.content)
+        frame = _to_pandas(dense(content))
         if isinstance(frame, pd.Series):
             frame = frame.to_frame().T if vector_is_row else frame.to_frame()
         frame = _with_plain_index(frame)

@@ -53,6 +53,13 @@ class Training:
 def read_training(side: LabelledTable, options: DataOptions) -> Training:
     """The training rows of a table that holds its labels, or has them beside it."""
     table = side.features
+    if table.sparse:
+        for name in _FOR_COLUMNS_WITH_ROLES:
+            if getattr(options, name):
+                raise InputError(
+                    f"{flag(name)} cannot apply to {table.source}, a large sparse table."
+                )
+        options = replace(options, covariates=())  # every column is in already
     known = first_roles(table, options)
     labels, own = _find_labels(side, options, known.spoken_for)
     has_labels = labels is not None
@@ -68,7 +75,7 @@ def read_training(side: LabelledTable, options: DataOptions) -> Training:
         known = replace(known, left_out={labels.key: "ID"} | known.left_out)
     if options.labels:
         how = "in row order" if labels.key is None else f"by {quote(table.names[labels.key])}"
-        notes.insert(0, f"The labels of {options.labels} were matched {how}.")
+        notes.insert(0, f"The rows were matched to {options.labels} {how}.")
     training = _read_labelled(table, labels, options, known)
     return replace(training, notes=[*dict.fromkeys(notes), *training.notes], has_labels=has_labels)
 
@@ -105,7 +112,7 @@ def _read_labelled(
     amounts = labels.numbers() if _is_measured(options) else None
     y = labels.encode(target)
     if kept.table.sparse:
-        return _read_sparse(kept.table, y, target, options, warnings)
+        return _read_sparse(kept.table, y, target, warnings)
     choice = choose_columns(kept.table, known, y)
     training = _build(kept.side, options, known, choice, y, target, amounts)
     data, challenge = training.rows, None
@@ -127,13 +134,8 @@ def _read_labelled(
     return replace(training, rows=data, warnings=warnings, unlabelled=unlabelled, sorting=sorting)
 
 
-def _read_sparse(
-    table: Table, y: Floats, target: Target, options: DataOptions, warnings: list[str]
-) -> Training:
+def _read_sparse(table: Table, y: Floats, target: Target, warnings: list[str]) -> Training:
     assert table.sparse is not None
-    for name in _FOR_COLUMNS_WITH_ROLES:
-        if getattr(options, name):
-            raise InputError(f"{flag(name)} cannot apply to {table.source}, a large sparse table.")
     rows = Dataset.of_sparse(table.sparse.matrix, y, target, table.sparse.names)
     note = "The table stays sparse, so the data checks see only its fullest columns."
     return Training(rows, notes=[note], warnings=warnings)

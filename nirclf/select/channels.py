@@ -1,11 +1,12 @@
 """The validation error against the number of channels that a model may read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from nirclf.learners.grid import Grid
 from nirclf.learners.subset.learner import MOST_TERMS, BestSubset
 from nirclf.parallel.threads import Shared
 from nirclf.select.curve import Curve
@@ -23,7 +24,7 @@ class Outcome:
 
     count: int
     columns: Indices  # the input columns that it chooses on all the training rows
-    by_split: list[Indices]  # and on each split's
+    idle: Indices  # those of them that the refit gives no weight
     curve: Curve
     error: float  # the error rate, or the RMSE
 
@@ -45,6 +46,7 @@ class ChannelCounts:
     penalty: str
     subsets: list[Outcome]
     whole: Outcome
+    by_half: Sequence[Indices] = ()  # the `fewest` columns, as each half of the samples chooses
 
     @property
     def best(self) -> Outcome:
@@ -80,15 +82,36 @@ def subset_outcomes(
 
 
 def trace_outcomes(validation: Validation, source: Shared, plans: Sequence[Plan]) -> list[Outcome]:
-    """Validate each plan, keeping its error and the columns that each split chose."""
+    """Validate each plan, keeping its error."""
     requests = [(fit.spec, grid) for fit, grid in plans]
     keep = partial(_keep, plans[0].fit.design.classes > 0)
     traces = validation.trace("Choosing channels", source, requests, keep)
     return [_outcome(plan.fit, traced) for plan, traced in zip(plans, traces, strict=True)]
 
 
-def _keep(has_classes: bool, fold: Fold) -> tuple[Indices, FoldScore]:
-    return _chosen(fold.fit), score_fold(MEASURES["class"] if has_classes else MSE, None, fold)
+def choices_by_split(
+    validation: Validation, source: Shared, fit: PreparedFit, outcome: Outcome
+) -> list[Indices]:
+    """The columns that each split's training rows choose, within that outcome's budget."""
+    spec = replace(fit.spec, learner=BestSubset(fit.spec.learner, outcome.count))
+    request = spec, Grid.fixed(outcome.curve.grid[:1])
+    (traced,) = validation.trace("Checking the choice", source, [request], _chosen_in)
+    return list(traced.kept_at(0)[1])
+
+
+def _chosen_in(fold: Fold) -> Indices:
+    return _chosen(fold.fit)
+
+
+def _idle(fit: PreparedFit, curve: Curve, columns: Indices) -> Indices:
+    if not isinstance(fit.spec.learner, BestSubset):
+        return columns[:0]
+    kept = fit.fit_path(curve.grid[[curve.best()]]).predictor(0).columns
+    return np.setdiff1d(columns, fit.preparation.from_readings().needs(kept))
+
+
+def _keep(has_classes: bool, fold: Fold) -> FoldScore:
+    return score_fold(MEASURES["class"] if has_classes else MSE, None, fold)
 
 
 def _chosen(fit: PreparedFit) -> Indices:
@@ -100,13 +123,13 @@ def _chosen(fit: PreparedFit) -> Indices:
 
 def _outcome(fit: PreparedFit, traced: Traced) -> Outcome:
     index, kept = traced.kept_at(traced.curve.best())
-    errors: Floats = np.array([score.validation[index] for _, score in kept])
-    error = float(np.average(np.nan_to_num(errors), weights=[score.weight for _, score in kept]))
+    errors: Floats = np.array([score.validation[index] for score in kept])
+    error = float(np.average(np.nan_to_num(errors), weights=[score.weight for score in kept]))
     columns = _chosen(fit)
     return Outcome(
         count=fit.spec.learner.max_features or len(columns),
         columns=columns,
-        by_split=[own for own, _ in kept],
+        idle=_idle(fit, traced.curve, columns),
         curve=traced.curve,
         error=error if fit.design.classes else error**0.5,
     )

@@ -99,5 +99,10 @@ class Validation:
         ]
 
 
+def path_responses(fold: Fold) -> Floats:
+    """What each model of a fold's path says of its held-out rows."""
+    return fold.fit.spec.link.respond(fold.fit.as_risks(fold.held_out_scores))
+
+
 def _responses(fold: Fold) -> Floats:
-    return fold.fit.spec.link.respond(fold.fit.as_risks(fold.held_out_scores))[0]
+    return path_responses(fold)[0]

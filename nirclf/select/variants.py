@@ -8,6 +8,7 @@ import numpy as np
 from nirclf.learners.glm.relaxed import GAMMAS, Relaxed
 from nirclf.learners.grid import Grid
 from nirclf.learners.protocols import Learner
+from nirclf.learners.subset.capped import Capped
 from nirclf.learners.subset.learner import MOST_TERMS, BestSubset
 from nirclf.support.arrays import Floats
 from nirclf.validate.folds import PreparedFit
@@ -55,7 +56,8 @@ def subset_plans(fit: PreparedFit, budget: int, values: Floats | None) -> list[P
     plans = [Plan.of(one, values) for one in fits]
     if learner.is_sparse and not fit.preparation.bandwidth:
         affordable = _affordable(fit, Plan.of(fit, values).grid.values, budget)
-        plans += [Plan.of(fit, affordable)] if len(affordable) else []
+        capped = with_learner(whole, Capped(learner, budget))
+        plans += [Plan.of(capped, affordable)] if len(affordable) else []
     return plans
 
 

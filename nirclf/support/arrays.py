@@ -16,6 +16,7 @@ ROUNDING = 1e-12
 # Added to a divisor that may be zero; it is too small to change any other.
 TINY = 1e-300
 SPARSE_SHARE = 0.1  # of the cells filled, up to which skipping the zeros pays
+MOST_SPARSE_COLUMNS = 2_000_000  # each has a name, and a place in every path
 _FEWEST_SPARSE_CELLS = 5_000_000  # 40 MB in full
 _WORKING_COPIES = 2  # of a matrix that is filled in
 

@@ -226,7 +226,8 @@ def gate(text: str) -> Gate:
             'a test such as "recall>=0.9", in double quotes so that the shell leaves it alone'
         )
     metric, comparison, bound, percent = match.groups()
-    return Gate(metric.lower(), comparison, number(bound) / 100 if percent else number(bound))
+    metric = metric.lower().replace("rmsep", "rmse")  # as the screen calls it
+    return Gate(metric, comparison, number(bound) / 100 if percent else number(bound))
 
 
 def bands(text: str) -> tuple[float, ...]:

@@ -12,6 +12,7 @@ from nirclf.validate.metrics import ACCEPTANCE_METRICS, Metric, metrics_for
 from nirclf.validate.scorecard import Comparison, Scorecard
 
 _FEWEST_COMPARED = 6  # samples; losing on every one of fewer would still not be clear
+_LEAST_ACCEPTED = 0.5  # of the test rows; with fewer, they are foreign to the model as a whole
 
 
 class Verdict(NamedTuple):
@@ -25,6 +26,7 @@ class Verdict(NamedTuple):
     untested: tuple[str, ...] = ()  # the classes that it rests on, but that have no test rows
     has_no_rows: bool = False  # every test row had trained the model
     is_by_size: bool = False  # the figure's sign was ignored
+    refuses_most: bool = False  # so the figure is of answers that the model does not stand by
 
 
 def check_gates(gates: Sequence[Gate], classes: int, has_rival: bool = False) -> None:
@@ -62,14 +64,17 @@ def judge(run: str, scorecard: Scorecard | None, gate: Gate, classes: Sequence[s
     # 'bias<=0.5' and 'bias>=-0.5' each set a tolerance; 'bias>=0' asks for a direction.
     is_by_size = metric.is_offset and gate.bound != 0 and holds(0.0, gate.bound)
     judged = float(np.copysign(value, gate.bound)) if is_by_size else value
+    accepted = np.min(scorecard.metrics.get("accepted", np.nan))
+    refuses_most = bool(accepted < _LEAST_ACCEPTED) and gate.metric not in ACCEPTANCE_METRICS
     return Verdict(
         run=run,
         gate=gate,
         value=value,
-        passed=not untested and bool(holds(judged, gate.bound)),
+        passed=not (untested or refuses_most) and bool(holds(judged, gate.bound)),
         subject=_subject(metric, classes, scorecard),
         untested=untested,
         is_by_size=is_by_size,
+        refuses_most=refuses_most,
     )
 
 

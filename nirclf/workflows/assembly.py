@@ -39,7 +39,7 @@ def _assemble(
     train, spec = study.train, calibration.tuning.spec
     return replace(
         bare,
-        limits=calibration.limits(held_out),
+        limits=calibration.limits(bare, held_out),
         confidence=spec.validation.confidence or USUAL_CONFIDENCE,
         memory=remember(train.x, continuous_columns(train.x, train.columns.numeric), bare.needs),
         spread=Spread.of(train),

@@ -12,11 +12,12 @@ from nirclf.errors import CertificationError, InputError
 from nirclf.model.acceptance.held_out import HeldOut
 from nirclf.model.acceptance.limits import FixedLimits, HeldOutLimits, Limits
 from nirclf.model.acceptance.novelty import Novelty, learn_novelty
+from nirclf.model.acceptance.readings import ReadingsNovelty
 from nirclf.model.model import Model
 from nirclf.parallel.threads import Runner
 from nirclf.prepare.preparation import pretreat
 from nirclf.select.validation import Validation
-from nirclf.support.arrays import Flags, Floats, Indices
+from nirclf.support.arrays import Flags, Floats, Indices, is_sparse
 from nirclf.support.phrases import count
 from nirclf.support.samples import Samples
 from nirclf.support.values import Chain
@@ -101,7 +102,7 @@ class Calibration:
         work = partial(_refit, replace(validation, runner=Runner(1)), bool(tuning.spec.data.impute))
         return list(tuning.runner.map("Setting the limits", work, tuning.shared_train, pipelines))
 
-    def limits(self, held_out: HeldOutRows | None) -> Limits:
+    def limits(self, model: Model, held_out: HeldOutRows | None) -> Limits:
         """The limits that these answers support."""
         if held_out is None or not self._recorded.any():
             return FixedLimits()
@@ -117,7 +118,23 @@ class Calibration:
             ),
             amounts=amounts,
             means=_column_means(train),
+            readings=self._readings(model, scores) if novelty else None,
         )
+
+    def _readings(self, model: Model, whole_scores: Floats) -> ReadingsNovelty | None:
+        """The distance for a cheaper instrument, if the model was made for one."""
+        train, columns = self.tuning.train, np.array(model.from_readings.needs, np.int64)
+        if not self.tuning.budget or not len(columns) or is_sparse(train.x):
+            return None
+        x = train.x
+        if model.bandwidth:
+            preparation = model.members[0].preparation
+            x, channels = preparation.filled(x).copy(), train.columns.channels
+            x[:, channels] = preparation.treatments[0].apply(x[:, channels])
+        # So few channels are no spectrum, even if they are neighbours.
+        few = replace(train.columns.take(columns.tolist()), runs=(), sure_channels=frozenset())
+        learnt = self._learn_novelty(replace(train, x=x[:, columns], columns=few))
+        return ReadingsNovelty.of(learnt[0], columns, learnt[1], whole_scores) if learnt else None
 
     @cached_property
     def _recorded(self) -> Flags:
@@ -133,7 +150,10 @@ class Calibration:
 
     @cached_property
     def _novelty(self) -> tuple[Novelty, Floats] | None:
-        train, splits = self.tuning.train, self.scheme.splits
+        return self._learn_novelty(self.tuning.train)
+
+    def _learn_novelty(self, train: Dataset) -> tuple[Novelty, Floats] | None:
+        splits = self.scheme.splits
         by_split = np.split(self._recorded, np.cumsum([len(one.held_out) for one in splits])[:-1])
         thinned = [
             replace(split, held_out=split.held_out[kept], given_train=split.train(len(train)))

@@ -6,13 +6,17 @@ from nirclf.errors import InputError
 from nirclf.options.fitting import USUAL_MOST_CHANNELS
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, one_blas_thread
-from nirclf.select.channels import ChannelCounts, subset_outcomes, trace_outcomes
+from nirclf.select.channels import ChannelCounts, choices_by_split, subset_outcomes, trace_outcomes
 from nirclf.select.variants import Plan
 from nirclf.support.values import Chain
 from nirclf.validate.folds import prepare_fit
+from nirclf.workflows.splitting import Stream, sampler
 from nirclf.workflows.study import Study, study_to_fit
 from nirclf.workflows.tuning import Tuning
 from nirclf.workflows.vetting import vet
+
+# Folds share most of their rows, and so agree too well. Halves differ as new samples would.
+_HALVES = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,10 +57,14 @@ def _count_channels(tuning: Tuning, penalty: str, most: int) -> ChannelCounts:
     options, model_spec = tuning.spec.model, tuning.model_spec(penalty)
     fit = prepare_fit(tuning.pretreated(options.steps), model_spec)
     fit.check_optimum_exists()
-    subsets = subset_outcomes(tuning.validation, tuning.shared_source(options.steps), fit, most)
+    source = tuning.shared_source(options.steps)
+    subsets = subset_outcomes(tuning.validation, source, fit, most)
     # The spectrometer is the rival, so it gets no filters.
-    fit = prepare_fit(tuning.pretreated(options.pretreat or Chain()), model_spec)
+    rival = prepare_fit(tuning.pretreated(options.pretreat or Chain()), model_spec)
     (whole,) = trace_outcomes(
-        tuning.validation, tuning.shared_source(fit.source.chain), [Plan.of(fit)]
+        tuning.validation, tuning.shared_source(rival.source.chain), [Plan.of(rival)]
     )
-    return ChannelCounts(penalty, subsets, whole)
+    counts = ChannelCounts(penalty, subsets, whole)
+    rng = Stream.HALVES.generator(tuning.spec.validation.seed)
+    halves = tuning.validation_on(sampler(tuning.train).random_splits(_HALVES, 0.5, rng))
+    return replace(counts, by_half=choices_by_split(halves, source, fit, counts.fewest))

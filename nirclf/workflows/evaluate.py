@@ -179,6 +179,11 @@ def _select(tuning: Tuning, shared: Shared, fit: PreparedFit, lambdas: Floats | 
         with_stability=spec.validation.stability,
     )
     warnings = []
+    if not selection.nonzero[selection.index]:
+        warnings.append(
+            f"The {fit.spec.learner.name} model keeps no column, so it gives every row one answer. "
+            "Either there is no signal, or the splits hold out rows unlike the others."
+        )
     if lambdas is not None and len(selection.curve.grid) == len(lambdas) > 1:
         best = selection.indices["min"]
         is_smallest = best == len(lambdas) - 1

@@ -93,6 +93,8 @@ def infer_replicates(rows: Dataset, compares_values: bool = True) -> Replicates 
         is_explained = bool(signs) and has_company(_merged(signs)).mean() >= _EXPLAINED_SHARE
         if not is_explained and (runs := spectra.runs()) is not None:
             signs = _with_sign(signs, Replicates(runs, "adjacent rows that are alike"))
+    elif compares_values and (copies := spectra.copies_among_zeros()) is not None:
+        signs = _with_sign(signs, Replicates(copies, "copies"))
     if not signs:
         return None
     return Replicates(_merged(signs), ", or ".join(sign.kind for sign in signs))

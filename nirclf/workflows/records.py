@@ -51,7 +51,7 @@ class SearchSummary:
     weights: list[float]  # of each in the model
     screened: int  # pipelines that got a first look
     command: str  # reproduces any of them, once that one's options are added
-    baseline: Run
+    baseline: Run | None  # a sparse table has none
     rmsecv: float  # of the baseline
     nested: Scorecard | None
 

@@ -67,14 +67,14 @@ def _read(spec: Specification, model: Model) -> ToScore:
     source, hints = rows_to_read(spec.data, model)
     check_labels_order(source, spec.data.labels)
     pair = read_sides(source, hints)
-    table = with_labels(pair.test or pair.train, spec.data.labels, hints)
+    table, needed = model.matched(with_labels(pair.test or pair.train, spec.data.labels, hints))
     group = group_column(table, spec.data, model)
     return read_to_score(
         table,
         model.columns,
         model.target,
         spec.data,
-        needed=model.needs_in(table.features),
+        needed=needed,
         group=group,
     )
 

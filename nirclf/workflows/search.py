@@ -38,10 +38,10 @@ from nirclf.workflows.tuning import Tuning
 from nirclf.workflows.vetting import check_test, vet
 
 _ONE_UNIT = 1000  # columns whose ranges differ by more than this factor are in different units
-_MANY_ROWS = 2000
-_MANY_LEVELS = 1000
+_ROWS_FOR_ONE_WIDTH = 2000
+_MANY_LEVELS = 1000  # their terms are sparse, and most learners would fill them in
 _SET_BY_EACH_ROW = (
-    *("penalty", "l1_ratio", "kernel_width", "standardize", "pretreat"),
+    *("penalty", "l1_ratio", "kernel_width", "standardize", "pretreat", "bandwidth"),
     *("pipelines", "linear", "top", "nested"),
 )
 
@@ -71,15 +71,16 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
         winner = _find_winner(tuning)
         model, chosen, best_pls = winner.model, winner.average.members, winner.ranking.baseline
         selection = _selection(tuning, chosen[0]) if model.only_member else None
-        pls = Model(train.columns, train.target, tuple(_refit_all(tuning, [best_pls])))
+        baseline = _baseline(study, tuning, best_pls) if best_pls else None
         nested = _nested_estimate(tuning, spec.search.nested) if spec.search.nested else None
     bare = Run(model=model, selection=selection)
     run = finish_run(study, Calibration(tuning), bare, list(map(_pipeline, chosen)))
-    baseline = Run(model=pls, trial=Trial.of(pls, study.test))
     comparisons = []
-    if run.scorecard and baseline.scorecard:
+    if run.scorecard and baseline and baseline.scorecard:
         comparisons.append(
-            compare(model.name, run.scorecard.outcome, pls.name, baseline.scorecard.outcome)
+            compare(
+                model.name, run.scorecard.outcome, baseline.model.name, baseline.scorecard.outcome
+            )
         )
     weight_of = dict(zip(chosen, winner.average.weights, strict=True))
     return Evaluation(
@@ -101,10 +102,15 @@ def search_study(study: Study, spec: Specification, runner: Runner) -> Evaluatio
             screened=winner.ranking.screened,
             command=_shared_command(tuning),
             baseline=baseline,
-            rmsecv=best_pls.validation**0.5,
+            rmsecv=best_pls.validation**0.5 if best_pls else np.nan,
             nested=nested,
         ),
     )
+
+
+def _baseline(study: Study, tuning: Tuning, best: Candidate) -> Run:
+    model = Model(study.train.columns, study.train.target, tuple(_refit_all(tuning, [best])))
+    return Run(model=model, trial=Trial.of(model, study.test))
 
 
 def _notes(tuning: Tuning, winner: _Winner) -> list[str]:
@@ -142,7 +148,7 @@ def _model_specs(tuning: Tuning) -> list[ModelSpec]:
         raise InputError("search needs a penalty to tune; use evaluate for --penalty none.")
     specs = [spec for spec in specs if spec.learner.is_linear or not tuning.spec.search.linear]
     # Spectra get their variety from the pre-treatments, and on many rows a kernel is dear.
-    has_one_width = train.is_spectral or len(train) > _MANY_ROWS
+    has_one_width = train.is_spectral or len(train) > _ROWS_FOR_ONE_WIDTH
     specs = [
         replace(spec, learner=learner)
         for spec in specs

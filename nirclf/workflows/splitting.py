@@ -29,6 +29,7 @@ class Stream(IntEnum):
     VALIDATION = 1
     OUTER_FOLDS = 2
     CALIBRATION = 3
+    HALVES = 4
 
     def generator(self, seed: int) -> np.random.Generator:
         """This stream's random numbers."""

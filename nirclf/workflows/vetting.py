@@ -40,7 +40,12 @@ def vet(study: Study, spec: Specification, is_unpenalised: bool = False) -> list
         findings += [checks.repeated_test_rows(), checks.drift()]
     elif spec.data.group or spec.data.order:  # those, not the rows' likeness, decided the split
         findings.append(checks.repeated_test_rows())
-    return study.warnings + [finding.warning for finding in findings if finding.is_problem]
+    warnings = study.warnings + [finding.warning for finding in findings if finding.is_problem]
+    if (width := spec.model.bandwidth) and train.columns.axis is None:
+        warnings.append(
+            f"The columns name no wavelengths, so each filter is {width:g} channels wide."
+        )
+    return warnings
 
 
 def check_test(study: Study, spec: Specification) -> None:

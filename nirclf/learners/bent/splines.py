@@ -1,7 +1,8 @@
 """Linear splines of each column and a few products of two, on the certified solver."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -33,13 +34,15 @@ _FIT = ELASTIC_NET.with_l1_ratio(0.2)  # drops flat pieces, and shares a rise am
 class Ramps:
     """Each term is a ramp, which rises from 0 to 1 between two knots, or a product of two.
 
-    A column's ramps add up to a broken line that is level beyond the training range.
+    A column's ramps add up to a broken line. Beyond the training range, that goes on at its
+    overall slope, as a linear model would: a level line would hide a row that is out of range.
     """
 
     columns: Indices  # (2, terms); the second is -1 for a lone ramp
     lows: Floats  # (2, terms)
     highs: Floats
-    spreads: Floats  # of each term over the training rows
+    means: Floats  # of each term over the training rows
+    spreads: Floats
     width: int
 
     def __len__(self) -> int:
@@ -50,7 +53,20 @@ class Ramps:
         by_column, paired = np.ascontiguousarray(x.T), self.columns[1] >= 0
         terms = self._ramps(by_column, 0, slice(None))
         terms[paired] *= self._ramps(by_column, 1, paired)
+        lows, highs = self._ranges
+        beyond = (by_column - by_column.clip(lows, highs)) / (highs - lows)
+        rows = np.flatnonzero(beyond.any(axis=0))
+        terms[np.ix_(~paired, rows)] += beyond[np.ix_(self.columns[0, ~paired], rows)]
         return terms.T
+
+    @cached_property
+    def _ranges(self) -> tuple[Floats, Floats]:
+        """Each column's lowest and highest knot, as (columns, 1)."""
+        lows, highs = np.full(self.width, np.inf), np.full(self.width, -np.inf)
+        np.minimum.at(lows, self.columns[0], self.lows[0])
+        np.maximum.at(highs, self.columns[0], self.highs[0])
+        has_knots = lows < highs
+        return np.where(has_knots, lows, 0)[:, None], np.where(has_knots, highs, 1)[:, None]
 
     def _ramps(self, by_column: Floats, side: int, which: slice | Flags) -> Floats:
         lows, highs = self.lows[side, which, None], self.highs[side, which, None]
@@ -64,10 +80,17 @@ class Ramps:
         return kept @ self._incidence() > 0
 
     def influence(self, coefficients: Floats, spreads: Floats) -> Floats:
-        """The sum of its terms' effects per sd; two columns share a product's."""
+        """The sd of each column's line over the training rows; two columns share a product's."""
+        is_lone, own = self.columns[1] < 0, self.columns[0]
+        # A ramp is 1 wherever a later one of its column is above 0, which fixes their covariance.
+        is_before = is_lone & is_lone[:, None] & (own == own[:, None])
+        is_before &= self.lows[0, :, None] < self.lows[0]
+        covariances = np.diag(self.spreads**2) + 2 * is_before * np.outer(
+            1 - self.means, self.means
+        )
+        variances = ((coefficients @ covariances.T) * coefficients).sum(axis=0)
         incidence = self._incidence()
-        sizes = np.linalg.norm(coefficients, axis=0) * self.spreads / incidence.sum(axis=1)
-        return sizes @ incidence
+        return np.sqrt((variances / incidence.sum(axis=1) @ incidence).clip(0))
 
     def _incidence(self) -> Floats:
         return (self.columns[:, :, None] == np.arange(self.width)).sum(axis=0, dtype=float)
@@ -87,12 +110,14 @@ class Ramps:
 
     def to_dict(self) -> dict[str, Any]:
         """Its saved form."""
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+        return {name: np.asarray(value).tolist() for name, value in asdict(self).items()}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Ramps":
         """The inverse of `to_dict`."""
-        numbers = {name: np.array(saved[name], float) for name in ("lows", "highs", "spreads")}
+        numbers = {
+            name: np.array(saved[name], float) for name in ("lows", "highs", "means", "spreads")
+        }
         return cls(np.array(saved["columns"], np.int64), width=saved["width"], **numbers)
 
 
@@ -138,7 +163,7 @@ def _expand(design: Design) -> tuple[Ramps, Design]:
     if design.x.shape[1] > MOST_COLUMNS:
         raise InputError(
             f"--penalty spline takes up to {MOST_COLUMNS} columns and levels, and there are "
-            f"{design.x.shape[1]:,}; use kernel."
+            f"{design.x.shape[1]:,}. Choose some with --features, or use another penalty."
         )
     rows, weights = weighted_rows(design.rows, design.weights)
     x = np.asfortranarray(dense(design.x[rows]))
@@ -149,7 +174,9 @@ def _expand(design: Design) -> tuple[Ramps, Design]:
     curves = _curves(x, pieces)
     ramps = _joined(curves, _products(own, curves))
     terms = ramps.terms(x)
-    return replace(ramps, spreads=terms.std(axis=0)), replace(own, x=terms)
+    return replace(ramps, means=terms.mean(axis=0), spreads=terms.std(axis=0)), replace(
+        own, x=terms
+    )
 
 
 def _curves(x: Floats, pieces: int) -> Ramps:
@@ -167,6 +194,7 @@ def _curves(x: Floats, pieces: int) -> Ramps:
         columns=np.array([columns, none], np.int64),
         lows=np.array([lows, 0 * none]),
         highs=np.array([highs, -none]),
+        means=np.zeros(len(columns)),
         spreads=np.ones(len(columns)),
         width=x.shape[1],
     )
@@ -197,11 +225,12 @@ def _products(design: Design, curves: Ramps) -> Ramps:
     best = np.argsort(-gains, axis=None, kind="stable")[: min(most, np.count_nonzero(gains))]
     pairs = np.array(np.unravel_index(best, gains.shape))
     return Ramps(
-        sources[pairs],
-        coarse.lows[0, pairs],
-        coarse.highs[0, pairs],
-        np.ones(len(best)),
-        x.shape[1],
+        columns=sources[pairs],
+        lows=coarse.lows[0, pairs],
+        highs=coarse.highs[0, pairs],
+        means=np.zeros(len(best)),
+        spreads=np.ones(len(best)),
+        width=x.shape[1],
     )
 
 
@@ -210,6 +239,7 @@ def _joined(first: Ramps, second: Ramps) -> Ramps:
         columns=np.hstack([first.columns, second.columns]),
         lows=np.hstack([first.lows, second.lows]),
         highs=np.hstack([first.highs, second.highs]),
+        means=np.hstack([first.means, second.means]),
         spreads=np.hstack([first.spreads, second.spreads]),
         width=first.width,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from nirclf.data.dataset import Dataset
 from nirclf.model.acceptance.held_out import HeldOut
 from nirclf.model.acceptance.novelty import Novelty
+from nirclf.model.acceptance.readings import ReadingsNovelty
 from nirclf.model.domain import Domain
 from nirclf.support.arrays import TINY, Flags, Floats, Indices
 from nirclf.support.packing import pack, unpack
@@ -45,6 +46,10 @@ class Limits(Protocol):
 
     def novelty_of(self, rows: Dataset) -> Floats:
         """Each row's novelty, which can be averaged over scans; NaN without the columns for it."""
+
+    def novelty_of_readings(self, rows: Dataset) -> Floats:
+        """The same for rows of only the columns that the model reads."""
+        return np.full(len(rows), np.nan)
 
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """Hold the answers to the limits at a confidence."""
@@ -95,6 +100,7 @@ class HeldOutLimits(Limits):
     held_out: HeldOut
     amounts: tuple[float, float] | None  # the lowest and highest in training; None for classes
     means: Floats  # of the input columns
+    readings: ReadingsNovelty | None = None  # for a model that was made to read a few columns
 
     @cached_property
     def held_out_samples(self) -> HeldOut | None:
@@ -118,6 +124,10 @@ class HeldOutLimits(Limits):
             gaps = np.isnan(rows.x[:, self.novelty.views.columns]).mean(axis=1)
             scores[gaps > _MOST_GAPS] = np.nan
         return scores
+
+    def novelty_of_readings(self, rows: Dataset) -> Floats:
+        """The score of the readings, if it has one."""
+        return self.readings.score(rows.x) if self.readings else np.full(len(rows), np.nan)
 
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """A mean of as many scans as the training samples had gets those samples' limits."""
@@ -168,6 +178,7 @@ class HeldOutLimits(Limits):
             "held_out": self.held_out.to_dict(),
             "amounts": self.amounts,
             "means": pack(self.means),
+            "readings": self.readings.to_dict() if self.readings else None,
         }
 
     @classmethod
@@ -178,6 +189,7 @@ class HeldOutLimits(Limits):
             held_out=HeldOut.from_dict(saved["held_out"]),
             amounts=tuple(saved["amounts"]) if saved["amounts"] else None,
             means=unpack(saved["means"]),
+            readings=ReadingsNovelty.from_dict(saved["readings"]) if saved["readings"] else None,
         )
 
 

@@ -50,7 +50,7 @@ class Views:
         """The rows in each view."""
         views = []
         if len(self.channels):
-            spectra = _binned(_bridged(_take(x, self.channels)))
+            spectra = _binned(bridged(_take(x, self.channels)))
             # The shape (SNV) is blind to scatter, and the slope sees narrow bands and the scale.
             shape = spectra - spectra.mean(axis=1, keepdims=True)
             shape /= np.sqrt(np.einsum("ij,ij->i", shape, shape))[:, None] + TINY
@@ -75,7 +75,7 @@ def _take(x: Floats, columns: Indices) -> Floats:
     return dense(x[:, columns[0] : columns[-1] + 1] if is_one_run else x[:, columns])
 
 
-def _bridged(spectra: Floats) -> Floats:
+def bridged(spectra: Floats) -> Floats:
     """With a straight line across each gap, which a column's mean would turn into a spike."""
     gappy = np.flatnonzero(np.isnan(spectra.sum(axis=1)))
     if len(gappy):

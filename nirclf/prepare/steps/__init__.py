@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from nirclf.support.values import Chain, Rule, choice, number, positive, whole
+from nirclf.support.values import Chain, Rule, bounded, choice, number, positive, whole
 
 if TYPE_CHECKING:
     from nirclf.prepare.steps.protocol import Step
@@ -52,7 +52,8 @@ _DEGREE = Parameter(whole(0, 9), default=2)
 # About 30 nm at the usual spacing, which is narrower than a near-infrared band.
 _WINDOW = Parameter(whole(3, _MOST_CHANNELS + 1), default=15)
 # The middle of the span, 1e2 to 1e9, over which asymmetric least squares is used.
-_STIFFNESS = Parameter(positive, default=1e5)
+# Beyond 1e12, its equations cannot be solved in double precision.
+_STIFFNESS = Parameter(bounded(1e-12, 1e12), default=1e5)
 # Its weights usually settle within ten rounds, and it stops when they do.
 _ROUNDS = Parameter(whole(1, 1000), default=50)
 # NaN fails the range's check, so both ends must be given.

@@ -12,9 +12,8 @@ from nirclf.errors import InputError
 from nirclf.read.formats.reader import Hints, Reader
 from nirclf.read.source import check_cells
 from nirclf.read.table import LabelledTable, Table, TablePair, from_sparse
-from nirclf.support.arrays import stays_sparse
+from nirclf.support.arrays import MOST_SPARSE_COLUMNS, stays_sparse
 
-_MOST_FEATURES = 2_000_000  # each has a name, and a place in every path
 _FEATURE_NAME = re.compile(r"V(\d{1,9})")
 
 
@@ -32,8 +31,8 @@ class LibsvmReader(Reader):
         known = [int(match[1]) for match in map(_FEATURE_NAME.fullmatch, hints.expected) if match]
         last = max([sparse.shape[1] - 1, *known])
         first = 0 if 0 in known or 0 in sparse.indices else 1
-        if last > _MOST_FEATURES:
-            raise InputError(f"{source} has more than {_MOST_FEATURES:,} features, the limit.")
+        if last > MOST_SPARSE_COLUMNS:
+            raise InputError(f"{source} has more than {MOST_SPARSE_COLUMNS:,} features, the limit.")
         sparse.resize(len(labels), last + 1)
         names = ["V0", *numbered_names(last)][first:]
         places = np.arange(1, len(labels) + 1)

@@ -17,14 +17,13 @@ from nirclf.read.cells import number_text
 from nirclf.read.formats.r_splits import names_labels
 from nirclf.read.source import check_cells
 from nirclf.read.table import SparseCells, Table, from_object, from_sparse
-from nirclf.support.arrays import dense, is_sparse, stays_sparse
+from nirclf.support.arrays import MOST_SPARSE_COLUMNS, dense, is_sparse, stays_sparse
 
 _AXIS_ATTRIBUTE = re.compile(r"wave\w*|wl|xaxis\.values")  # where packages keep a matrix's axis
 # pyreadr ignores attributes, so it would misread an object that has one of these.
 _NEEDS_ATTRIBUTES = (b"integer64", b"xaxis.values")
 _NA_INTEGER = -(2**31)
 _SECONDS = {"Date": 86_400, "POSIXct": 1}  # in the unit of each class of time
-_MOST_SPARSE_COLUMNS = 2_000_000
 
 
 def read_flat(source: str, path: Path) -> dict[str, Table]:
@@ -186,7 +185,7 @@ class _Converter:
         labels = attributes.get("dimnames", attributes.get("Dimnames"))
         rows, columns = map(self.strings, labels.value if labels else (None, None))
         if is_sparse(values):
-            if stays_sparse(values) and values.shape[1] <= _MOST_SPARSE_COLUMNS:
+            if stays_sparse(values) and values.shape[1] <= MOST_SPARSE_COLUMNS:
                 names = [str(one) for one in columns] or numbered_names(values.shape[1])
                 return SparseCells(values, names)
             check_cells(self.source, values.shape[0] * values.shape[1])

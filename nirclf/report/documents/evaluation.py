@@ -15,7 +15,7 @@ from nirclf.report.tables.model import INTERCEPT, MemberTables
 from nirclf.report.tables.scores import ScoreTables
 from nirclf.report.tables.selection import SelectionTables
 from nirclf.report.tables.trial import TrialTables
-from nirclf.workflows.records import Evaluation, SearchSummary
+from nirclf.workflows.records import Evaluation, Run, SearchSummary
 
 if TYPE_CHECKING:
     from nirclf.learners.glm.inference import Inference
@@ -161,16 +161,21 @@ def _columns(table: pd.DataFrame | None, *names: str) -> Document | None:
 
 
 def _search(search: SearchSummary, record: Evaluation) -> Document:
-    classes, (pls,) = search.baseline.model.classes, search.baseline.model.members
+    classes = record.runs[0].model.classes
     nested = _scores(ScoreTables(search.nested, classes)) if search.nested else None
     return {
-        "baseline": {
-            "method": "PLS-DA" if classes else "PLS",
-            "pretreat": str(pls.preparation.chain),
-            "standardize": pls.standardize,
-            "components": int(pls.tuning),
-            "rmsecv": search.rmsecv,
-            "test": _trial(RunTables(search.baseline).trial),
-        },
+        "baseline": _baseline(search.baseline, search.rmsecv) if search.baseline else None,
         "nested": {"folds": record.spec.search.nested, **nested} if nested else None,
+    }
+
+
+def _baseline(run: Run, rmsecv: float) -> Document:
+    (pls,) = run.model.members
+    return {
+        "method": "PLS-DA" if run.model.classes else "PLS",
+        "pretreat": str(pls.preparation.chain),
+        "standardize": pls.standardize,
+        "components": int(pls.tuning),
+        "rmsecv": rmsecv,
+        "test": _trial(RunTables(run).trial),
     }

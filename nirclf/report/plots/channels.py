@@ -12,13 +12,15 @@ from nirclf.report.screens.model import noun
 from nirclf.report.tables.channels import ChannelTables
 from nirclf.report.text import capitalised
 
+_LABEL_HEIGHTS = (0.99, 0.84, 0.69)  # in turn, so that neighbours' labels do not overprint
+
 
 def channel_pictures(tables: ChannelTables, bandwidth: float | None) -> Iterator[Picture]:
     """The error against the number of channels, and the chosen ones over the spectra."""
     title = f"Validation by the number of {noun(tables.train.columns)}s"
     yield Picture("channels", title, partial(_by_count, tables), leads=True)
     if tables.train.has_channels:
-        caption = "A line marks each channel, and grey its range in 80% of the splits."
+        caption = "A line marks each channel, and grey its range in 80% of half-samples."
         if bandwidth:
             caption += " Yellow is a filter's width at half height."
         draw = partial(_over_spectra, tables, bandwidth)
@@ -42,11 +44,12 @@ def _by_count(tables: ChannelTables, axes: Axes) -> None:
 def _over_spectra(tables: ChannelTables, bandwidth: float | None, axes: Axes) -> None:
     spectra_picture(tables.train, "Training").draw(axes)
     channels = tables.chosen.dropna(subset="low")
-    for at, low, high in channels[["position", "low", "high"]].itertuples(index=False):
+    for k, (at, low, high) in enumerate(channels[["position", "low", "high"]].to_numpy()):
         axes.axvspan(low, high, color=GREY, alpha=0.15, linewidth=0, zorder=0)
         if bandwidth:
             half = bandwidth / 2
             axes.axvspan(at - half, at + half, color="gold", alpha=0.4, linewidth=0, zorder=0)
         axes.axvline(at, color="black", linewidth=0.8)
         above = axes.get_xaxis_transform()
-        axes.text(at, 0.99, f"{at:g}", transform=above, rotation=90, ha="right", va="top", size=8)
+        height = _LABEL_HEIGHTS[k % len(_LABEL_HEIGHTS)]
+        axes.text(at, height, f"{at:g}", transform=above, rotation=90, ha="right", va="top", size=8)

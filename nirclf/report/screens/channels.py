@@ -11,7 +11,7 @@ from nirclf.report.screens.selection import certificate
 from nirclf.report.tables.channels import ChannelTables
 from nirclf.report.text import capitalised, figure, percent
 from nirclf.select.channels import Outcome
-from nirclf.support.phrases import count
+from nirclf.support.phrases import count, listing
 from nirclf.workflows.channels import ChannelStudy
 
 
@@ -49,7 +49,10 @@ def _answer_lines(record: ChannelStudy, tables: ChannelTables) -> Iterator[Line]
     )
     yield Line("That is the fewest within a standard error of the best of the small sets.")
     if fewest.curve.first_within(whole.curve.bound(1)) is None:
-        yield Line(f"All the {column}s together do clearly better.")
+        yield Line(f"All the {column}s together do clearly better, by {whole.curve.measure.label}.")
+    if len(fewest.idle):
+        idle = listing(columns.names[j] for j in fewest.idle)
+        yield Line(f"The refit gives {idle} no weight, so the saved model will not read that.")
     if counts.best is counts.subsets[-1] and counts.best.count < whole.count:
         yield Line("The largest set was the best; raise --max-features to try more.")
 
@@ -59,7 +62,11 @@ def _chosen_sheet(tables: ChannelTables) -> Sheet:
         (name, "" if np.isnan(low) else f"{low:g} to {high:g}", percent(frequency))
         for name, _, low, high, frequency in tables.chosen.itertuples(index=False)
     ]
-    header = (noun(tables.train.columns).title(), "Range in 80% of splits", "Chosen exactly in")
+    header = (
+        noun(tables.train.columns).title(),
+        "Range in 80% of half-samples",
+        "Chosen exactly in",
+    )
     if tables.chosen["low"].isna().all():
         return Sheet("", (header[0], "Chosen in"), [(name, share) for name, _, share in rows])
     return Sheet("", header, rows)

@@ -17,6 +17,7 @@ from nirclf.report.screens.model import (
     member_text,
     noun,
     reading_line,
+    tolerance_lines,
 )
 from nirclf.report.screens.scores import comparison_text, verdict_text
 from nirclf.report.screens.search import baseline_blocks, leaderboard_blocks
@@ -123,6 +124,7 @@ def _run_blocks(tables: EvaluationTables, own: RunTables, details: bool) -> Iter
         yield from held_out_lines(own.held_out, record.spec.data.group)
     yield from _setting_lines(record, own)
     yield reading_line(own.model)
+    yield from tolerance_lines(own.model)
     if record.train is None:  # a saved model's coefficients are for `explain` to show
         return
     if run.inference and own.inference is not None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 BRIEF_LIST = 15  # terms that fit under a scorecard on one screen
 FULL_LIST = 60  # terms that are still worth reading when they are the subject
 _LARGEST = 8  # terms that stand for a longer list
+_GAIN_ERROR = 0.01  # as the lamp or the detector of a simple photometer may drift
 _OUTPUTS_ACROSS = 5  # as many as fit in 80 characters
 # The columns of the tables that are shown: their headings and significant digits.
 _TERM_FIGURES = {"coefficient": ("Coefficient", 4), "per_sd": ("Per sd", 3)}
@@ -103,7 +104,7 @@ def spline_blocks(tables: MemberTables, most: int | None) -> Iterator[Block]:
 def reading_line(tables: ModelTables) -> Line:
     """How much must be measured to use a model."""
     columns, reads = tables.model.columns, tables.reads
-    width = next((one.member.preparation.bandwidth for one in tables.members), None)
+    width = tables.model.bandwidth
     what = f"{len(reads):,} of the {count(len(columns.names), noun(columns))}"
     if width:
         what = filters_text(len(reads), width, columns)
@@ -113,6 +114,22 @@ def reading_line(tables: ModelTables) -> Line:
         f": {', '.join(reads)}" if 0 < len(reads) <= min(BRIEF_LIST, len(columns.names) - 1) else ""
     )
     return Line(f"The model reads {what}{names}.")
+
+
+def tolerance_lines(tables: ModelTables) -> Iterator[Line]:
+    """How much a real filter's error would matter, for a model with one linear score."""
+    own = tables.only_member
+    if not (tables.model.bandwidth and own and own.member.linear and len(own.outputs) == 1):
+        return
+    member, (coefficients,) = own.member, own.member.linear.coefficients
+    is_filter = np.isin(member.preparation.sources, tables.model.columns.channels)
+    if len(member.preparation.chain) == 1 and is_filter.any():
+        shift = _GAIN_ERROR * np.abs(coefficients * member.means)[is_filter].max()
+        what = "log-odds" if own.classes else "prediction"
+        yield Line(
+            f"An error of {_GAIN_ERROR:.0%} in one filter's reading moves the {what} by up "
+            f"to {figure(shift, 2)}."
+        )
 
 
 def filters_text(number: int, width: float, columns: Columns) -> str:

@@ -29,6 +29,8 @@ def verdict_text(verdict: Verdict) -> str:
         finding = "not clearly worse" if verdict.passed else "clearly worse"
         p = figure(verdict.value, 2)
         return f"{opening} the {verdict.subject} are {finding} than its rival's (p = {p})."
+    if verdict.refuses_most:
+        return f"{opening} it cannot be judged: the model refuses most test rows as unknown."
     if verdict.untested:
         absent = listing(verdict.untested)
         return f"{opening} it cannot be judged {verdict.subject}: no test rows of {absent}."

@@ -43,12 +43,12 @@ def leaderboard_blocks(
 
 def baseline_blocks(record: Evaluation, search: SearchSummary) -> Iterator[Block]:
     """How a tuned PLS did, and the nested estimate if there is one."""
-    baseline = search.baseline
-    (pls,) = baseline.model.members
-    yield Line("Baseline: PLS-DA" if baseline.model.classes else "Baseline: PLS", "heading")
-    yield Line(f"{member_text(pls)}, chosen by RMSECV on the same folds.")
-    if baseline.scorecard:
-        yield Line(error_headline(baseline.scorecard))
+    if baseline := search.baseline:
+        (pls,) = baseline.model.members
+        yield Line("Baseline: PLS-DA" if baseline.model.classes else "Baseline: PLS", "heading")
+        yield Line(f"{member_text(pls)}, chosen by RMSECV on the same folds.")
+        if baseline.scorecard:
+            yield Line(error_headline(baseline.scorecard))
     yield from (Line(comparison_text(comparison)) for comparison in record.comparisons)
     if search.nested:
         yield Line("The whole search, on unseen training rows", "heading")

@@ -40,18 +40,18 @@ class ChannelTables:
 
     @cached_property
     def chosen(self) -> pd.DataFrame:
-        """The fewest columns that will do. A channel has the range of each split's nearest one."""
+        """The fewest columns that will do. A channel has the range of each half's nearest one."""
         fewest, places = self.counts.fewest, self._places
         rows = []
         for j in sorted(
             fewest.columns.tolist(), key=lambda j: np.nan_to_num(places[j], nan=np.inf)
         ):
             low = high = np.nan
-            by_split = [places[own][~np.isnan(places[own])] for own in fewest.by_split]
+            by_split = [places[own][~np.isnan(places[own])] for own in self.counts.by_half]
             if not np.isnan(places[j]) and any(map(len, by_split)):
                 nearest = [own[np.abs(own - places[j]).argmin()] for own in by_split if len(own)]
                 low, high = np.quantile(nearest, [_LEFT_OUT, 1 - _LEFT_OUT], method="nearest")
-            frequency = np.mean([j in own for own in fewest.by_split])
+            frequency = np.mean([j in own for own in self.counts.by_half])
             rows.append((self.train.columns.names[j], places[j], low, high, frequency))
         return pd.DataFrame(rows, columns=["column", "position", "low", "high", "frequency"])
 

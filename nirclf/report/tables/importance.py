@@ -1,5 +1,7 @@
 """Which columns matter to a model, whether it is linear, bends, or is an average."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -45,10 +47,18 @@ def _by_input_column(member: Member) -> Floats:
         sizes = predictor.influence(member.spreads)
     else:
         return credit
-    for column in np.flatnonzero((preparation.sources < 0) & (sizes > 0)):
-        # A bin or a component has no one channel, so all those behind it share it.
-        behind = preparation.needs(np.array([column]))
-        credit[behind] += sizes[column] / len(behind)
-    is_own = preparation.sources >= 0
-    np.add.at(credit, preparation.sources[is_own], sizes[is_own])
-    return credit
+    squares = sizes**2  # so that the levels of a text column add up to about its own sd
+    sources = preparation.sources
+    if not preparation.is_spectrum:  # share each component among the channels, by its loadings
+        *earlier, last = preparation.treatments
+        assert last.learnt is not None
+        loadings, others = last.learnt[1:], slice(len(last.learnt) - 1, None)
+        preparation = replace(preparation, treatments=tuple(earlier))
+        channels = preparation.sources if earlier else preparation.columns.channels
+        sources = np.r_[channels[: loadings.shape[1]], sources[others]]
+        squares = np.r_[squares[: len(loadings)] @ loadings**2, squares[others]]
+    for column in np.flatnonzero((sources < 0) & (squares > 0)):
+        behind = preparation.needs(np.array([column]))  # the channels of a bin share it
+        credit[behind] += squares[column] / len(behind) ** 2
+    np.add.at(credit, sources[sources >= 0], squares[sources >= 0])
+    return np.sqrt(credit)

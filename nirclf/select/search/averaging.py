@@ -20,6 +20,7 @@ _MOST_WEIGHED = 10
 # many fair candidates, a plain mean of the best does better.
 _MANY_CANDIDATES = 20
 _EQUAL_MEMBERS = 16
+_STANDARD_ERRORS = 3  # by which the last of those may trail; beyond, poor ones would outvote good
 _MOST_KERNELS = 6  # each adds a quarter of a megabyte to the saved model
 
 
@@ -53,7 +54,7 @@ class Average:
         samples = _samples(data, rows, row_weights)
         kernels = [one for one in ranked if one.spec.learner.name == KERNEL.name]
         ranked = [one for one in ranked if one not in kernels[_MOST_KERNELS:]]
-        if classes and len(ranked) >= _MANY_CANDIDATES:
+        if classes and len(ranked) >= _MANY_CANDIDATES and _are_close(ranked[:_EQUAL_MEMBERS]):
             plain = cls.of_best(ranked, _EQUAL_MEMBERS)
         else:
             truth = y == np.arange(classes)[:, None] if classes else y[None]
@@ -65,6 +66,11 @@ class Average:
             return plain
         counts = row_weights * (samples.max() + 1) / row_weights.sum()
         return replace(plain, sharpness=best_sharpness(plain.responses, data.codes[rows], counts))
+
+
+def _are_close(ranked: Sequence[Candidate]) -> bool:
+    best, last = ranked[0], ranked[-1]
+    return last.loss - best.loss <= _STANDARD_ERRORS * max(best.se, last.se)
 
 
 def _samples(data: Dataset, rows: Indices, weights: Floats) -> Indices:

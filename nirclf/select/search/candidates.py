@@ -13,10 +13,10 @@ from nirclf.learners.bent.kernel import KERNEL
 from nirclf.parallel.threads import Runner, Shared
 from nirclf.prepare.preparation import pretreat
 from nirclf.select.curve import Curve
-from nirclf.select.validation import Validation
+from nirclf.select.validation import Validation, path_responses
 from nirclf.support.arrays import Floats
 from nirclf.support.values import Chain
-from nirclf.validate.folds import Fold, ModelSpec, prepare_fit
+from nirclf.validate.folds import ModelSpec, prepare_fit
 from nirclf.validate.measures import BRIER, MSE
 
 
@@ -42,8 +42,7 @@ class Candidate:
     def options(self) -> str:
         """What tells `evaluate` to fit this pipeline."""
         learner = self.spec.learner
-        chain = Chain(self.chain[1:]) if learner.max_features and self._has_filters else self.chain
-        words = [f"--pretreat {chain}"] if chain else []
+        words = [f"--pretreat {self.chain}"] if self.chain else []
         words.append(f"--penalty {learner.name}")
         if learner.name == "enet":
             words.append(f"--l1-ratio {learner.l1_ratio}")
@@ -52,10 +51,6 @@ class Candidate:
         if not self.spec.standardize:
             words.append("--no-standardize")
         return " ".join(words)
-
-    @property
-    def _has_filters(self) -> bool:
-        return bool(self.chain) and self.chain[0].name == "filter"
 
     @property
     def loss(self) -> float:
@@ -117,7 +112,7 @@ def _validate(
             plans.append((entry.spec, fit.grid()))
         if entries[0].is_baseline:  # it goes by its RMSECV, as its users would
             validation = replace(validation, measure=BRIER if data.target.classes else MSE)
-        traces = validation.trace("", source, plans, _responses)
+        traces = validation.trace("", source, plans, path_responses)
     except InputError as refusal:
         return refusal
     candidates = []
@@ -128,7 +123,3 @@ def _validate(
             Candidate(entry.chain, entry.spec, traced.curve, responses, entry.is_baseline)
         )
     return candidates
-
-
-def _responses(fold: Fold) -> Floats:
-    return fold.fit.spec.link.respond(fold.fit.as_risks(fold.held_out_scores))

@@ -13,6 +13,7 @@ from nirclf.select.search.candidates import Candidate, Entry, validate_entries
 from nirclf.select.search.screen import Glance, Screen
 from nirclf.select.search.space import part_chains, whole_chains
 from nirclf.select.validation import Validation
+from nirclf.support.arrays import is_sparse
 from nirclf.support.values import Chain
 from nirclf.validate.folds import ModelSpec
 
@@ -49,9 +50,11 @@ class Ranking:
         """Validate every learner after every pre-treatment, and the baseline likewise."""
         scalings = dict.fromkeys(spec.standardize for spec in specs)
         entries = [Entry(chain, spec) for chain in chains for spec in specs]
-        self._try(
-            entries + [self._baseline(chain, specs[0], one) for chain in chains for one in scalings]
-        )
+        if not is_sparse(self.data.x):  # PLS would fill the table in
+            entries += [
+                self._baseline(chain, specs[0], one) for chain in chains for one in scalings
+            ]
+        self._try(entries)
 
     def try_the_promising(self, specs: Sequence[ModelSpec], is_usual: bool) -> None:
         """Screen the usual pre-treatments. `is_usual` says that the user named no learners."""
@@ -89,9 +92,9 @@ class Ranking:
         return _best_first(one for one in self._done if not one.is_baseline)
 
     @property
-    def baseline(self) -> Candidate:
-        """The best plain PLS."""
-        return _best_first(one for one in self._done if one.is_baseline)[0]
+    def baseline(self) -> Candidate | None:
+        """The best plain PLS, if any was tried."""
+        return next(iter(_best_first(one for one in self._done if one.is_baseline)), None)
 
     def _baseline(self, chain: Chain, like: ModelSpec, standardize: bool) -> Entry:
         link = INDICATOR if self.data.target.classes else IDENTITY

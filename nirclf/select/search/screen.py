@@ -13,6 +13,7 @@ import numpy as np
 
 from nirclf.data.dataset import Dataset
 from nirclf.learners.bent.kernel import KERNEL, matern, typical_square
+from nirclf.model.acceptance.views import bridged
 from nirclf.prepare.preparation import pretreat
 from nirclf.support.arrays import ROUNDING, TINY, Floats, Indices
 from nirclf.support.values import Chain
@@ -49,7 +50,7 @@ class Screen:
 
     @classmethod
     def of(cls, data: Dataset, splits: Sequence[Split]) -> "Screen":
-        """Take whole samples, in their classes' proportions, with no gap in their spectra."""
+        """Take whole samples, in their classes' proportions, and bridge any gaps in them."""
         classes = len(data.target.classes)
         most = max(_MOST_ROWS, min(_ROWS_A_CLASS * classes, _MOST_ROWS_OF_MANY_CLASSES))
         rows = np.arange(len(data))
@@ -57,14 +58,15 @@ class Screen:
             sampler = Sampler(len(data), data.codes if classes else None, data.groups)
             rows = np.delete(rows, sampler.hold_out(1 - most / len(data), np.random.default_rng(0)))
             rows = rows[:: 1 + len(rows) // (2 * most)]  # a few huge groups could not be thinned
-        rows = rows[~np.isnan(data.x[rows][:, data.columns.channels].sum(axis=1))]
         folds = []
         for split in splits[:_MOST_SPLITS]:
             removed = np.flatnonzero(~np.isin(rows, split.train(len(data))))
             judged = np.flatnonzero(np.isin(rows[removed], split.held_out))
             if len(judged) and len(removed) < len(rows):
                 folds.append(_Fold(removed, judged))
-        return cls(data.take(rows), folds)
+        some, channels = data.take(rows), data.columns.channels
+        some.x[:, channels] = bridged(some.x[:, channels])
+        return cls(some, folds)
 
     def glance(self, chain: Chain, scalings: Sequence[bool], with_kernel: bool) -> list[Glance]:
         """The least held-out squared error of ridge, and perhaps a kernel, at each scaling."""
@@ -112,12 +114,13 @@ class Screen:
         targets = 1.0 * (data.y[:, None] == np.unique(data.y)) if data.target.classes else None
         loads = vectors.T @ (data.y[:, None] if targets is None else targets)
         errors = np.zeros(len(_SHRINKAGES))
+        weights = np.ones(len(data)) if data.weights is None else data.weights
         for removed, judged in folds:
             weighted = (inverses[:, None] * vectors[removed]).reshape(-1, len(loads))
             shape = len(_SHRINKAGES), len(removed), -1
             blocks = (weighted @ vectors[removed].T).reshape(shape) + TINY * np.eye(len(removed))
             residuals = np.linalg.solve(blocks, (weighted @ loads).reshape(shape))
-            errors += (residuals[:, judged] ** 2).sum(axis=(1, 2))
+            errors += (residuals[:, judged] ** 2).sum(axis=2) @ weights[removed[judged]]
         return errors
 
 

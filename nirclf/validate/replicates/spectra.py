@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from nirclf.data.dataset import Dataset
-from nirclf.support.arrays import Floats, Indices
+from nirclf.support.arrays import SPARSE_SHARE, Floats, Indices
 from nirclf.validate.replicates.copies import near_copies
 from nirclf.validate.replicates.groups import number_by_first_row
 from nirclf.validate.replicates.order import level_axes, runs_of_scans
@@ -15,6 +15,7 @@ from nirclf.validate.replicates.sketch import continuous_columns, fingerprints, 
 _NEARER_SHARE = 0.7
 # So many continuous columns come from an instrument, whatever their names, units and order.
 _WIDE_TABLE = 32
+_TELLING_ENTRIES = 8  # two samples do not fill the same so many of many cells by chance
 
 
 class Spectra:
@@ -44,6 +45,16 @@ class Spectra:
     def near_copies(self) -> Indices:
         """A group for each cluster of copies and near-copies."""
         return near_copies(self._distinct_points, len(self._data.target.classes))[self.copies]
+
+    def copies_among_zeros(self) -> Indices | None:
+        """In a wide table of mostly zeros, a group for the copies of each well-filled row."""
+        x, rows = self._data.x, np.arange(len(self._data))
+        if x.shape[1] * SPARSE_SHARE < _TELLING_ENTRIES:
+            return None
+        entries = (x != 0).sum(axis=1)
+        if entries.mean() > SPARSE_SHARE * x.shape[1]:
+            return None
+        return number_by_first_row(np.where(entries >= _TELLING_ENTRIES, self.copies, -1 - rows))
 
     def runs(self) -> Indices | None:
         """A group for each run of adjacent scans, if the file has such runs."""
