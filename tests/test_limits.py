@@ -53,7 +53,7 @@ def test_a_foreign_material_is_unknown_however_sure_the_classifier_is():
 
 
 def test_candidates_cover_each_class_and_mark_the_unsure_rows():
-    model = nirclf.evaluate(spectra(400, classes=3), **QUICK).model
+    model = nirclf.evaluate(spectra(1200, classes=3), **QUICK).model
     new = spectra(1500, classes=3, seed=1)
     rows = model.predict_table(new)
     is_held = pd.Series(

@@ -20,7 +20,7 @@ _MOST_WEIGHED = 10
 # many fair candidates, a plain mean of the best does better.
 _MANY_CANDIDATES = 20
 _EQUAL_MEMBERS = 16
-_STANDARD_ERRORS = 3  # by which the last of those may trail; beyond, poor ones would outvote good
+_STANDARD_ERRORS = 3  # by which one of those may trail the best, lest poor ones outvote it
 _MOST_KERNELS = 6  # each adds a quarter of a megabyte to the saved model
 
 
@@ -54,8 +54,8 @@ class Average:
         samples = _samples(data, rows, row_weights)
         kernels = [one for one in ranked if one.spec.learner.name == KERNEL.name]
         ranked = [one for one in ranked if one not in kernels[_MOST_KERNELS:]]
-        if classes and len(ranked) >= _MANY_CANDIDATES and _are_close(ranked[:_EQUAL_MEMBERS]):
-            plain = cls.of_best(ranked, _EQUAL_MEMBERS)
+        if classes and len(ranked) >= _MANY_CANDIDATES:
+            plain = cls.of_best([one for one in ranked if _is_close(one, ranked[0])], _EQUAL_MEMBERS)
         else:
             truth = y == np.arange(classes)[:, None] if classes else y[None]
             errors = np.array([one.responses - truth for one in ranked]) * np.sqrt(row_weights)
@@ -68,9 +68,8 @@ class Average:
         return replace(plain, sharpness=best_sharpness(plain.responses, data.codes[rows], counts))
 
 
-def _are_close(ranked: Sequence[Candidate]) -> bool:
-    best, last = ranked[0], ranked[-1]
-    return last.loss - best.loss <= _STANDARD_ERRORS * max(best.se, last.se)
+def _is_close(one: Candidate, best: Candidate) -> bool:
+    return not one.loss - best.loss > _STANDARD_ERRORS * max(best.se, one.se)  # an se may be NaN
 
 
 def _samples(data: Dataset, rows: Indices, weights: Floats) -> Indices:
