@@ -1,6 +1,7 @@
 """Race one path and a 10-fold curve on many shapes of data, on glmnet's own lambdas."""
 
 import argparse
+import multiprocessing
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import nirclf
 from benchmarks.harness import PENALTIES, exchange, glmnet, print_heading, print_row, seconds
@@ -46,6 +48,7 @@ LARGE_SHAPES = {
     "sparse classes": (partial(sparse_problem, 50_000, 20_000, 0.002), "binomial", LASSO),
 }
 PEER_SECONDS = 20
+OUR_SECONDS = 90  # for a large shape's path
 
 
 def problems(
@@ -112,6 +115,16 @@ def worst_residual(
     return f"{(kkt_residuals(x, y, family, ratio, lambdas, *fit) / lambdas).max():.0e}"
 
 
+def finishes(work: partial) -> bool:
+    """Tried in a process of its own, which can be stopped."""
+    trial = multiprocessing.get_context("fork").Process(target=work)
+    trial.start()
+    trial.join(OUR_SECONDS)
+    is_done = not trial.is_alive()
+    trial.kill()
+    return is_done
+
+
 def main(options: argparse.Namespace) -> None:
     peers = [] if options.no_peers else ["scikit-learn", "adelie"]
     nirclf.fit_path(*problem(20, 5))
@@ -135,6 +148,9 @@ def main(options: argparse.Namespace) -> None:
                     .swapaxes(0, 1)
                 )
                 fit_path = partial(nirclf.fit_path, x, y, family, ratio, lambdas)
+                if sparse.issparse(x) and not finishes(fit_path):
+                    print_row(name, penalty, f"over {OUR_SECONDS}", f"glmnet: {theirs:.3g} s")
+                    continue
                 ours, path = seconds(fit_path), fit_path()
                 cells = [
                     f"{ours:.3g} ({worst(path.intercepts, path.coefficients)})",

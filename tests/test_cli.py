@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -67,7 +66,7 @@ def test_flags_win_over_a_config_whose_paths_are_relative_to_it(cli):
     )
     document = cli.json("evaluate", "--config", "lab/run.toml")
     assert (document["runs"][0]["penalty"], document["settings"]["stratify"]) == ("l2", False)
-    assert cli.json(*shlex.split(document["command"])[1:]) == document
+    assert cli.json(*document["command"].split()[1:]) == document
     run = cli.run("--config", "lab/run.toml", "--penalty", "l1", "--folds", 3)
     assert (run["penalty"], run["selection"]["splits"]) == ("l1", "3 folds")
     Path("lab/run.toml").write_text("fold = 3")

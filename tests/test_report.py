@@ -61,7 +61,7 @@ def test_the_verdict_leads_and_the_record_ties_it_to_the_files(cli, write, monke
     cli.ok("score", "m.json", "test.csv", "--against", "out/model.json", "--out", "scored")
     record = record_of(Path("scored/report.html").read_text("utf-8"))
     assert f"Model m.json SHA-256 {sha256('out/model.json')}" in record
-    assert f"Rival model out/model.json SHA-256 {sha256('m.json')}" in record
+    assert f"Rival model {Path('out/model.json')} SHA-256 {sha256('m.json')}" in record
     assert "Excluded from training 1 ID: 'lot 7x'" in record
 
 

@@ -1,6 +1,7 @@
 """Help, completion, and what differs between shells."""
 
 import shlex
+from pathlib import PureWindowsPath
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from nirclf.cli.main import with_wildcards_expanded
 from nirclf.options.commands import COMMANDS
 from nirclf.options.invocation import shell_word
 from nirclf.options.table import spelling
+from nirclf.support.folders import below_common_folder
 from tests.conftest import BASE
 from tests.test_docs import PAGES, fenced
 
@@ -71,3 +73,9 @@ def test_a_screen_opens_with_its_answer(cli):
     gated = cli("evaluate", *BASE, "--lambda", 0.05, "--require", "accuracy>=0.999")
     assert gated.out.splitlines()[1].startswith("FAILED")
     assert "check" in cli.ok("inspect", *BASE).splitlines()[0]
+
+
+def test_files_on_two_drives_are_told_apart():
+    homes = [PureWindowsPath(name) for name in (r"C:\lab\wool", r"D:\lab\wool", r"C:\lab\silk")]
+    assert below_common_folder(homes[1], homes).as_posix() == "D/lab/wool"
+    assert below_common_folder(homes[0], homes[::2]).as_posix() == "wool"

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 MANIFEST = "manifest.json"  # lists what --out wrote in its folder
@@ -67,3 +67,11 @@ def _is_no_input(path: Path) -> bool:
         return os.path.samestat(path.stat(), os.fstat(1)) or not path.is_file()
     except OSError:  # a broken link, which is refused by name when it is read
         return False
+
+
+def below_common_folder(path: PurePath, among: Sequence[PurePath]) -> Path:
+    """An absolute path from the folder that holds all those; across drives, from its drive."""
+    shared = len(os.path.commonprefix([one.parts for one in among]))  # noqa: RUF071 (of whole parts)
+    if shared:
+        return Path(*path.parts[shared:])
+    return Path(path.drive.strip(":\\"), *path.parts[1:])

@@ -55,7 +55,9 @@ class Average:
         kernels = [one for one in ranked if one.spec.learner.name == KERNEL.name]
         ranked = [one for one in ranked if one not in kernels[_MOST_KERNELS:]]
         if classes and len(ranked) >= _MANY_CANDIDATES:
-            plain = cls.of_best([one for one in ranked if _is_close(one, ranked[0])], _EQUAL_MEMBERS)
+            plain = cls.of_best(
+                [one for one in ranked if _is_close(one, ranked[0])], _EQUAL_MEMBERS
+            )
         else:
             truth = y == np.arange(classes)[:, None] if classes else y[None]
             errors = np.array([one.responses - truth for one in ranked]) * np.sqrt(row_weights)
