@@ -1,4 +1,3 @@
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -126,7 +125,7 @@ def test_each_leaderboard_command_reproduces_its_row(cli, write):
     document = cli.json("search", write(spectra(80)), *FEW, "--seed", 5)
     assert len(document["leaderboard"]) == 16
     for row in document["leaderboard"]:
-        selection = cli.json(*shlex.split(row["command"])[1:])["runs"][0]["selection"]
+        selection = cli.json(*row["command"].split()[1:])["runs"][0]["selection"]
         tuned = "components" if row["penalty"] == "pls" else "lambda"
         assert selection[tuned] == row[tuned]
         assert min(point["validation"] for point in selection["curve"]) == pytest.approx(
@@ -141,7 +140,7 @@ def test_each_leaderboard_command_reproduces_its_row(cli, write):
 
 def test_top_1_is_the_best_rows_own_model(cli, write):
     document = cli.json("search", write(spectra(80)), *FEW, "--top", 1)
-    alone = cli.json(*shlex.split(document["leaderboard"][0]["command"])[1:])["runs"][0]
+    alone = cli.json(*document["leaderboard"][0]["command"].split()[1:])["runs"][0]
     assert document["runs"][0]["test"]["metrics"]["brier"] == pytest.approx(
         alone["test"]["metrics"]["brier"]
     )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,7 @@ class Columns:
     fills: Fills = Fills.NOTHING
 
     @classmethod
+    @lru_cache(maxsize=1)  # naming the columns can take a fifth of a small path's time
     def numbered(cls, count: int) -> "Columns":
         """The columns of a bare matrix, taken as one run of channels."""
         return cls(tuple(numbered_names(count)), runs=(tuple(range(count)),), named=False)

@@ -279,7 +279,7 @@ def pretreat(data: Dataset, chain: Chain, impute: bool) -> Pretreated:
     fillable = _fillable(data.columns, impute and not is_sparse(data.x))
     gappy = np.intersect1d(fillable, data.columns_with_gaps) if len(fillable) else fillable
     # Filling gaps learns from rows, and it comes before every step.
-    must_fill_first = np.isin(gappy, data.columns.channels).any()
+    must_fill_first = len(gappy) and np.isin(gappy, data.columns.channels).any()
     leading = Chain() if must_fill_first else Chain(takewhile(_learns_nothing, chain))
     no_rows = np.arange(0)
     with data.naming_rows("Training row"):

@@ -66,7 +66,9 @@ def lambda_cost(problem: Problem, factor: Factor, members: int, form: int) -> fl
 @helper
 def best_form(problem: Problem, factor: Factor, status: Status) -> int:
     """The form that a fresh factor should have: BLOCKS, or PRIMAL for a whole one."""
+    if not factor.blocks.shape[1]:
+        return PRIMAL
     whole = lambda_cost(problem, factor, status.members, WHOLE)
-    if not factor.blocks.shape[1] or (status.needs_whole and whole < np.inf):
+    if status.needs_whole and whole < np.inf:
         return PRIMAL
     return BLOCKS if lambda_cost(problem, factor, status.members, _BY_BLOCKS) < whole else PRIMAL
