@@ -29,7 +29,8 @@ docs: $(VENV)/.ready
 	$(BIN)/python docs/make_reference.py > docs/commands.md
 
 stress: $(VENV)/.tools
-	NIRCLF_STRESS=5000 NIRCLF_FUZZ=5000 $(BIN)/pytest tests/test_stress.py tests/test_fuzz.py \
+	NIRCLF_STRESS=5000 NIRCLF_FUZZ=5000 $(BIN)/pytest --numprocesses auto --dist worksteal \
+	  tests/test_stress.py tests/test_fuzz.py \
 	  tests/test_binary_instruments.py tests/test_text_instruments.py tests/test_combinations.py
 
 # The benchmarks need R with glmnet; docs/performance.md explains DATA, SETS and PEERS.
