@@ -9,7 +9,7 @@ import numpy as np
 from nirclf.learners.grid import Grid
 from nirclf.learners.subset.learner import MOST_TERMS, BestSubset
 from nirclf.parallel.threads import Shared
-from nirclf.select.curve import Curve
+from nirclf.select.curve import Curve, Tuned
 from nirclf.select.fold_scores import FoldScore, score_fold
 from nirclf.select.validation import Traced, Validation
 from nirclf.select.variants import Plan, with_learner
@@ -19,24 +19,13 @@ from nirclf.validate.measures import MEASURES, MSE
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(Tuned):
     """How one way of choosing columns did, at the best value of its refit's parameter."""
 
     count: int
     columns: Indices  # the input columns that it chooses on all the training rows
     idle: Indices  # those of them that the refit gives no weight
-    curve: Curve
     error: float  # the error rate, or the RMSE
-
-    @property
-    def validation(self) -> float:
-        """The measure that it was tuned by."""
-        return float(self.curve.validation[self.curve.best()])
-
-    @property
-    def se(self) -> float:
-        """The standard error of that measure."""
-        return float(self.curve.se[self.curve.best()])
 
 
 @dataclass(frozen=True)

@@ -74,3 +74,20 @@ class Curve:
             kkt=np.r_[self.kkt, other.kkt],
             measure=self.measure,
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tuned:
+    """Something that is taken at the best point of its curve."""
+
+    curve: Curve
+
+    @property
+    def validation(self) -> float:
+        """The measure there."""
+        return float(self.curve.validation[self.curve.best()])
+
+    @property
+    def se(self) -> float:
+        """Its standard error."""
+        return float(self.curve.se[self.curve.best()])

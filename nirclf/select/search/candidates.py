@@ -12,7 +12,7 @@ from nirclf.errors import InputError
 from nirclf.learners.bent.kernel import KERNEL
 from nirclf.parallel.threads import Runner, Shared
 from nirclf.prepare.preparation import pretreat
-from nirclf.select.curve import Curve
+from nirclf.select.curve import Tuned
 from nirclf.select.validation import Validation, path_responses
 from nirclf.support.arrays import Floats
 from nirclf.support.values import Chain
@@ -29,12 +29,11 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(Tuned):
     """A pipeline, its validation curve, and its answers at the best point of that."""
 
     chain: Chain
     spec: ModelSpec
-    curve: Curve
     responses: Floats  # (classes, each split's held-out rows in turn)
     is_baseline: bool
 
@@ -61,16 +60,6 @@ class Candidate:
     def tuning(self) -> float:
         """The best value of its learner's parameter."""
         return float(self.curve.grid[self.curve.best()])
-
-    @property
-    def validation(self) -> float:
-        """Its measure at that value."""
-        return float(self.curve.validation[self.curve.best()])
-
-    @property
-    def se(self) -> float:
-        """The standard error of that measure."""
-        return float(self.curve.se[self.curve.best()])
 
 
 def validate_entries(
@@ -120,6 +109,6 @@ def _validate(
         index, by_split = traced.kept_at(traced.curve.best())
         responses = np.hstack([own[index] for own in by_split])
         candidates.append(
-            Candidate(entry.chain, entry.spec, traced.curve, responses, entry.is_baseline)
+            Candidate(entry.chain, entry.spec, responses, entry.is_baseline, curve=traced.curve)
         )
     return candidates
