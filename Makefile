@@ -10,8 +10,9 @@ OUT ?= out
 demo: $(VENV)/.ready
 	$(BIN)/nirclf evaluate --demo
 
+# The workers fill the cores, so the libraries' own threads would only spin.
 test: $(VENV)/.tools
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

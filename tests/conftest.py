@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -67,6 +68,9 @@ def _compiled():
 
     nirclf.fit_path([[0.0], [1.0], [2.0]], [0, 1, 0], lambdas=[0.1])
     nirclf.evaluate(CASES / "csv/train.csv", max_features=1, folds=2)
+    # The collector would walk everything that the imports made, again and again.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture
