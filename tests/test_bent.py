@@ -1,5 +1,6 @@
 """Models that bend, the search's screen, and how its members are joined."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from nirclf.select.search import screen
 from nirclf.select.search.weights import best_sharpness, greedy_weights
 from nirclf.support.values import Chain
 from nirclf.validate.splits import Sampler
+from tests.conftest import ROOT
 from tests.samples import problem, spectra
 
 pytestmark = pytest.mark.filterwarnings("ignore::nirclf.NirclfWarning")
@@ -120,3 +122,11 @@ def test_noise_in_triplicate_stays_at_chance_in_a_default_search():
     table["label"] = np.repeat(rng.permutation(60) % 2, 3)
     found = nirclf.search(table, folds=3, nested=3, test_fraction=0).to_dict()
     assert found["nested"]["metrics"]["error"] > 0.33
+
+
+def test_a_rows_spline_pieces_add_up_to_its_score(cli):
+    folder = ROOT / "tests" / "formats" / "3"
+    screen = cli.ok("explain", folder / "spline.json", folder / "rows.csv", "--row", 2)
+    *terms, score = map(float, re.findall(r" (-?\d+\.\d{6})$", screen.partition("Terms")[2], re.M))
+    assert len(terms) > 3
+    assert sum(terms) == pytest.approx(score, abs=1e-4)

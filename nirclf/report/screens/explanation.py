@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from nirclf.model.prediction import Prediction
 from nirclf.report.screens.blocks import Block, Line, Sheet
 from nirclf.report.screens.data import columns_text, target_text
@@ -97,6 +99,8 @@ def _term_blocks(
 ) -> Iterator[Block]:
     score_of = dict(zip(tables.outputs, scores, strict=True))
     if not tables.member.linear:
+        if (pieces := tables.row_pieces(values)) is not None:
+            yield from _piece_sheets(pieces[pieces["adds"] != 0])
         yield from (Line(f"score{_of(name)} = {score:.6f}") for name, score in score_of.items())
         return
     shown, remark = columns_to_list(tables, None if details else FULL_LIST)
@@ -111,6 +115,12 @@ def _term_blocks(
         sums |= {INTERCEPT: tables.intercepts[output], "Score": score_of[output]}
         rows += [(name, "", "", f"{value:.6f}") for name, value in sums.items()]
         yield Sheet(f"Terms{_of(output)}{remark}", header, rows, marked=len(rows) - 1)
+
+
+def _piece_sheets(pieces: pd.DataFrame) -> Iterator[Sheet]:
+    for output, own in pieces.groupby("class", sort=False):
+        rows = [(term, f"{adds:.6f}") for term, adds in own[["term", "adds"]].to_numpy()]
+        yield Sheet(f"Terms{_of(str(output))}", ("Piece", "Adds"), rows)
 
 
 def _answer_lines(prediction: Prediction) -> Iterator[Line]:

@@ -50,17 +50,28 @@ class MemberTables:
     @cached_property
     def pieces(self) -> pd.DataFrame | None:
         """A spline model's terms: how far each output's score rises along each piece."""
+        return self.row_pieces(None)
+
+    def row_pieces(self, values: Floats | None) -> pd.DataFrame | None:
+        """The same; given a row's prepared values, with what each piece `adds` to its score."""
         predictor = self.member.predictor
         if not (isinstance(predictor, BentPredictor) and isinstance(predictor.expansion, Ramps)):
             return None
         columns = [self.member.preparation.names[j] for j in predictor.inputs]
-        names, fit = predictor.expansion.names(columns), predictor.model
-        rows: list[tuple[str, str, float]] = []
-        intercepts = fit.intercepts + self.member.offsets
-        for output, intercept, own in zip(self.outputs, intercepts, fit.coefficients, strict=True):
-            rows.append((output, INTERCEPT, intercept))
-            rows += [(output, names[term], own[term]) for term in np.flatnonzero(own)]
-        return pd.DataFrame(rows, columns=["class", "term", "rise"])
+        names, fit = [INTERCEPT, *predictor.expansion.names(columns)], predictor.model
+        rises = np.c_[fit.intercepts + self.member.offsets, fit.coefficients]
+        outputs, terms = np.nonzero((rises != 0) | (np.arange(len(names)) == 0))
+        table = pd.DataFrame(
+            {
+                "class": np.array(self.outputs, object)[outputs],
+                "term": np.array(names, object)[terms],
+                "rise": rises[outputs, terms],
+            }
+        )
+        if values is None:
+            return table
+        climbed = np.r_[1.0, predictor.expansion.terms(values[None, predictor.inputs])[0]]
+        return table.assign(adds=table["rise"] * climbed[terms])
 
     def across(self, figure: str) -> Floats:
         """One column of the terms, with its zeros: (outputs, prepared columns)."""
