@@ -11,7 +11,7 @@ from nirclf.cli.main import with_wildcards_expanded
 from nirclf.options.commands import COMMANDS
 from nirclf.options.invocation import shell_word
 from nirclf.options.table import spelling
-from nirclf.support.folders import below_common_folder
+from nirclf.support.folders import below, shared_depth
 from tests.conftest import BASE
 from tests.test_docs import PAGES, fenced
 
@@ -77,5 +77,5 @@ def test_a_screen_opens_with_its_answer(cli):
 
 def test_files_on_two_drives_are_told_apart():
     homes = [PureWindowsPath(name) for name in (r"C:\lab\wool", r"D:\lab\wool", r"C:\lab\silk")]
-    assert below_common_folder(homes[1], homes).as_posix() == "D/lab/wool"
-    assert below_common_folder(homes[0], homes[::2]).as_posix() == "wool"
+    assert below(homes[1], shared_depth(homes)).as_posix() == "D/lab/wool"
+    assert below(homes[0], shared_depth(homes[::2])).as_posix() == "wool"

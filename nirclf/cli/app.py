@@ -109,7 +109,6 @@ def build_app(arguments: list[str]) -> Callable[..., Any]:
             bool,
             typer.Option(
                 "--version",
-                metavar=" ",
                 help="Show the version.",
                 callback=_show_version,
                 is_eager=True,
@@ -123,6 +122,6 @@ def build_app(arguments: list[str]) -> Callable[..., Any]:
         register = app.command(name, help=command.summary, epilog=f"Example: {command.example}")
         register(_callback(name, arguments))
     program = typer.main.get_command(app)
-    for switch in program.params:  # Typer shows "<bool>" after those for completion
+    for switch in program.params:  # Typer shows "<bool>" after a switch, as if it took a value
         switch.metavar = " "
     return program

@@ -56,8 +56,7 @@ class Dataset:
         channels = self.columns.channels
         if len(channels) < FEWEST_CHANNELS:
             return False
-        is_known = len(self.columns.sure_channels) >= FEWEST_CHANNELS
-        if is_known:
+        if len(self.columns.sure_channels) >= FEWEST_CHANNELS:
             return True
         # Neighbours in a table with headings, such as hits and home runs, may just be correlated.
         sample = sample_columns(self.x, channels)

@@ -90,9 +90,8 @@ class _Penalized(Estimator):
         self.lambda_, self.kkt_ = member.tuning, member.kkt
         self.l1_ratio_, self.gamma_ = member.learner.l1_ratio, member.settings.get("gamma", 1.0)
         self.terms_ = np.array(member.preparation.names, object)
-        if member.preparation.bandwidth:  # lest its coefficients be applied to single channels
-            is_filter = np.isin(member.preparation.sources, run.model.columns.channels)
-            self.terms_[is_filter] = [f"filter({name})" for name in self.terms_[is_filter]]
+        is_filter = member.preparation.is_filter  # lest a coefficient be applied to one channel
+        self.terms_[is_filter] = [f"filter({name})" for name in self.terms_[is_filter]]
         if member.linear is None:
             return
         coefficients, intercepts = member.linear.coefficients, member.linear.intercepts

@@ -244,10 +244,12 @@ class Model:
             unread = set(self.adapter.channels.tolist()) - set(self.adapter.sources.tolist())
             rows = replace(rows, x=self.adapter.for_distance(rows.x), absent=rows.absent - unread)
         novelty = self.limits.novelty_of(rows)
-        if rows.absent and np.isnan(novelty).all() and self.for_rows(rows) is self.from_readings:
-            novelty = self.limits.novelty_of_readings(rows)
-        if isinstance(self.limits, HeldOutLimits):
-            novelty[self._has_new_level(rows)] = np.nan
+        if not isinstance(self.limits, HeldOutLimits):
+            return novelty
+        is_unmeasured = rows.absent and np.isnan(novelty).all()
+        if self.limits.readings and is_unmeasured and self.for_rows(rows) is self.from_readings:
+            novelty = self.limits.readings.score(rows.x)
+        novelty[self._has_new_level(rows)] = np.nan
         return novelty
 
     def _has_new_level(self, rows: Dataset) -> Flags:

@@ -16,7 +16,7 @@ from nirclf.prepare.steps import build_step
 from nirclf.prepare.steps.filters import Filters
 from nirclf.prepare.steps.protocol import Windows
 from nirclf.prepare.treatments import Names, Treatment
-from nirclf.support.arrays import SPARSE_SHARE, Floats, Indices, dense, is_sparse
+from nirclf.support.arrays import SPARSE_SHARE, Flags, Floats, Indices, dense, is_sparse
 from nirclf.support.values import Chain, Rule
 
 # The source of a prepared column that has no single input column behind it.
@@ -114,6 +114,11 @@ class Preparation:
         """The width of the filters that it begins with, if it does."""
         first = self.treatments[0].step if self.treatments else None
         return first.width if isinstance(first, Filters) else None
+
+    @property
+    def is_filter(self) -> Flags:
+        """Which prepared columns come from one of its filters."""
+        return np.isin(self.sources, self.columns.channels) & bool(self.bandwidth)
 
     def from_readings(self) -> "Preparation":
         """For values that real filters have read, where it would begin by simulating those."""

@@ -17,7 +17,7 @@ from nirclf.options.specification import Specification
 from nirclf.read.load import with_demo
 from nirclf.read.source import DEMO_FILES, source_name
 from nirclf.report.screens.scores import verdict_text
-from nirclf.support.folders import below_common_folder
+from nirclf.support.folders import below, shared_depth
 from nirclf.support.phrases import count
 from nirclf.support.sources import InMemory, Source, files_of, has_many_files, paths_of
 from nirclf.support.writing import as_bytes
@@ -146,8 +146,8 @@ def _input_entry(one: _Input) -> Entry:
     if not has_many_files(one.source):
         return Entry(one.role, name, _file_sha256(one.files[0]))
     # The names count too, since they are the IDs and the classes.
-    given = [path.absolute() for path in paths_of(one.source)]
-    names = {below_common_folder(file, given).as_posix(): file for file in one.files}
+    depth = shared_depth([path.absolute() for path in paths_of(one.source)])
+    names = {below(file, depth).as_posix(): file for file in one.files}
     lines = "".join(f"{_file_sha256(names[own])}  {own}\n" for own in sorted(names))
     text = f"{name}: {count(len(names), 'file')}, hashed as the sorted list that sha256sum gives"
     return Entry(one.role, text, _text_sha256(lines))

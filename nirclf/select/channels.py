@@ -1,7 +1,7 @@
 """The validation error against the number of channels that a model may read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from nirclf.learners.grid import Grid
 from nirclf.learners.subset.learner import MOST_TERMS, BestSubset
 from nirclf.parallel.threads import Shared
-from nirclf.select.curve import Curve, Tuned
+from nirclf.select.curve import Tuned
 from nirclf.select.fold_scores import FoldScore, score_fold
 from nirclf.select.validation import Traced, Validation
 from nirclf.select.variants import Plan, with_learner
@@ -24,7 +24,6 @@ class Outcome(Tuned):
 
     count: int
     columns: Indices  # the input columns that it chooses on all the training rows
-    idle: Indices  # those of them that the refit gives no weight
     error: float  # the error rate, or the RMSE
 
 
@@ -36,6 +35,7 @@ class ChannelCounts:
     subsets: list[Outcome]
     whole: Outcome
     by_half: Sequence[Indices] = ()  # the `fewest` columns, as each half of the samples chooses
+    idle: Sequence[int] = ()  # those of them that the refit gives no weight
 
     @property
     def best(self) -> Outcome:
@@ -82,8 +82,7 @@ def choices_by_split(
     validation: Validation, source: Shared, fit: PreparedFit, outcome: Outcome
 ) -> list[Indices]:
     """The columns that each split's training rows choose, within that outcome's budget."""
-    spec = replace(fit.spec, learner=BestSubset(fit.spec.learner, outcome.count))
-    request = spec, Grid.fixed(outcome.curve.grid[:1])
+    request = _within_budget_of(outcome, fit).spec, Grid.fixed(outcome.curve.grid[:1])
     (traced,) = validation.trace("Checking the choice", source, [request], _chosen_in)
     return list(traced.kept_at(0)[1])
 
@@ -92,11 +91,15 @@ def _chosen_in(fold: Fold) -> Indices:
     return _chosen(fold.fit)
 
 
-def _idle(fit: PreparedFit, curve: Curve, columns: Indices) -> Indices:
-    if not isinstance(fit.spec.learner, BestSubset):
-        return columns[:0]
-    kept = fit.fit_path(curve.grid[[curve.best()]]).predictor(0).columns
-    return np.setdiff1d(columns, fit.preparation.from_readings().needs(kept))
+def idle_columns(fit: PreparedFit, outcome: Outcome) -> list[int]:
+    """Those of an outcome's columns that its refit on all the training rows gives no weight."""
+    best = outcome.curve.grid[[outcome.curve.best()]]
+    kept = _within_budget_of(outcome, fit).fit_path(best).predictor(0).columns
+    return np.setdiff1d(outcome.columns, fit.preparation.from_readings().needs(kept)).tolist()
+
+
+def _within_budget_of(outcome: Outcome, fit: PreparedFit) -> PreparedFit:
+    return with_learner(fit, BestSubset(fit.spec.learner, outcome.count))
 
 
 def _keep(has_classes: bool, fold: Fold) -> FoldScore:
@@ -118,7 +121,6 @@ def _outcome(fit: PreparedFit, traced: Traced) -> Outcome:
     return Outcome(
         count=fit.spec.learner.max_features or len(columns),
         columns=columns,
-        idle=_idle(fit, traced.curve, columns),
         curve=traced.curve,
         error=error if fit.design.classes else error**0.5,
     )

@@ -69,9 +69,13 @@ def _is_no_input(path: Path) -> bool:
         return False
 
 
-def below_common_folder(path: PurePath, among: Sequence[PurePath]) -> Path:
-    """An absolute path from the folder that holds all those; across drives, from its drive."""
-    shared = len(os.path.commonprefix([one.parts for one in among]))  # noqa: RUF071 (of whole parts)
-    if shared:
-        return Path(*path.parts[shared:])
+def shared_depth(paths: Sequence[PurePath]) -> int:
+    """How many leading parts some absolute paths share; none if they are on two drives."""
+    return len(os.path.commonprefix([path.parts for path in paths]))  # noqa: RUF071 (whole parts)
+
+
+def below(path: PurePath, depth: int) -> Path:
+    """An absolute path without so many leading parts. If all stay, its drive becomes a folder."""
+    if depth:
+        return Path(*path.parts[depth:])
     return Path(path.drive.strip(":\\"), *path.parts[1:])

@@ -6,7 +6,13 @@ from nirclf.errors import InputError
 from nirclf.options.fitting import USUAL_MOST_CHANNELS
 from nirclf.options.specification import Specification
 from nirclf.parallel.threads import Runner, one_blas_thread
-from nirclf.select.channels import ChannelCounts, choices_by_split, subset_outcomes, trace_outcomes
+from nirclf.select.channels import (
+    ChannelCounts,
+    choices_by_split,
+    idle_columns,
+    subset_outcomes,
+    trace_outcomes,
+)
 from nirclf.select.variants import Plan
 from nirclf.support.values import Chain
 from nirclf.validate.folds import prepare_fit
@@ -67,4 +73,5 @@ def _count_channels(tuning: Tuning, penalty: str, most: int) -> ChannelCounts:
     counts = ChannelCounts(penalty, subsets, whole)
     rng = Stream.HALVES.generator(tuning.spec.validation.seed)
     halves = tuning.validation_on(sampler(tuning.train).random_splits(_HALVES, 0.5, rng))
-    return replace(counts, by_half=choices_by_split(halves, source, fit, counts.fewest))
+    by_half = choices_by_split(halves, source, fit, counts.fewest)
+    return replace(counts, by_half=by_half, idle=idle_columns(fit, counts.fewest))

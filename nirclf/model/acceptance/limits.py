@@ -47,10 +47,6 @@ class Limits(Protocol):
     def novelty_of(self, rows: Dataset) -> Floats:
         """Each row's novelty, which can be averaged over scans; NaN without the columns for it."""
 
-    def novelty_of_readings(self, rows: Dataset) -> Floats:
-        """The same for rows of only the columns that the model reads."""
-        return np.full(len(rows), np.nan)
-
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """Hold the answers to the limits at a confidence."""
 
@@ -124,10 +120,6 @@ class HeldOutLimits(Limits):
             gaps = np.isnan(rows.x[:, self.novelty.views.columns]).mean(axis=1)
             scores[gaps > _MOST_GAPS] = np.nan
         return scores
-
-    def novelty_of_readings(self, rows: Dataset) -> Floats:
-        """The score of the readings, if it has one."""
-        return self.readings.score(rows.x) if self.readings else np.full(len(rows), np.nan)
 
     def assess(self, answers: Answers, confidence: float) -> Assessment:
         """A mean of as many scans as the training samples had gets those samples' limits."""

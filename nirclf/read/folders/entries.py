@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nirclf.support.folders import below_common_folder, contents, unpacked_name
+from nirclf.support.folders import below, contents, shared_depth, unpacked_name
 from nirclf.support.sources import Source, is_folder, paths_of
 from nirclf.support.writing import is_among
 
@@ -44,7 +44,7 @@ def find_entries(source: Source, labels: Collection[Path]) -> tuple[list[Entry],
     """The files that may hold rows, each once, and the strays. A file of `labels` is a stray."""
     given = paths_of(source)
     homes = [Path(os.path.normpath(_home(path).absolute())) for path in given]
-    has_one_home = len(set(homes)) == 1
+    depth, has_one_home = shared_depth(homes), len(set(homes)) == 1
     entries: dict[Path, Entry] = {}
     strays: list[Path] = []
     for path, home in zip(given, homes, strict=True):
@@ -57,7 +57,7 @@ def find_entries(source: Source, labels: Collection[Path]) -> tuple[list[Entry],
             inner = file.relative_to(_home(path))
             own_folder = "" if has_one_home else home.name
             subfolder = inner.parts[0] if len(inner.parts) > 1 else own_folder
-            relative = below_common_folder(home, homes) / inner
+            relative = below(home, depth) / inner
             entries.setdefault(relative, Entry(file, relative, subfolder, is_listed=file == path))
     return list(entries.values()), strays
 

@@ -50,8 +50,8 @@ def _answer_lines(record: ChannelStudy, tables: ChannelTables) -> Iterator[Line]
     yield Line("That is the fewest within a standard error of the best of the small sets.")
     if fewest.curve.first_within(whole.curve.bound(1)) is None:
         yield Line(f"All the {column}s together do clearly better, by {whole.curve.measure.label}.")
-    if len(fewest.idle):
-        idle = listing(columns.names[j] for j in fewest.idle)
+    if counts.idle:
+        idle = listing(columns.names[j] for j in counts.idle)
         yield Line(f"The refit gives {idle} no weight, so the saved model will not read that.")
     if counts.best is counts.subsets[-1] and counts.best.count < whole.count:
         yield Line("The largest set was the best; raise --max-features to try more.")

@@ -122,7 +122,7 @@ def tolerance_lines(tables: ModelTables) -> Iterator[Line]:
     if not (tables.model.bandwidth and own and own.member.linear and len(own.outputs) == 1):
         return
     member, (coefficients,) = own.member, own.member.linear.coefficients
-    is_filter = np.isin(member.preparation.sources, tables.model.columns.channels)
+    is_filter = member.preparation.is_filter
     if len(member.preparation.chain) == 1 and is_filter.any():
         shift = _GAIN_ERROR * np.abs(coefficients * member.means)[is_filter].max()
         what = "log-odds" if own.classes else "prediction"
