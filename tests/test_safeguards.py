@@ -122,8 +122,8 @@ def test_a_level_that_no_term_stands_for_is_unchecked():
     table = pd.DataFrame({"plan": rng.choice(["gold", "silver", "tin"], 200), "x": rng.random(200)})
     table["y"] = 5.0 * (table.plan == "gold") + table.x + rng.normal(0, 0.1, 200)
     model = nirclf.evaluate(table, target="y", **AMOUNT).model
-    new = pd.DataFrame({"plan": ["gold", "platinum"], "x": [0.5, 0.5]})
-    assert list(model.predict_table(new).status) == ["ok", "unchecked"]
+    new = pd.DataFrame({"plan": ["gold", "platinum", "platinum"], "x": [0.5, 0.5, 50]})
+    assert list(model.predict_table(new).status) == ["ok", "unchecked", "unknown"]
 
 
 def test_levels_are_not_pooled_where_all_are_rare():

@@ -249,7 +249,9 @@ class Model:
         is_unmeasured = rows.absent and np.isnan(novelty).all()
         if self.limits.readings and is_unmeasured and self.for_rows(rows) is self.from_readings:
             novelty = self.limits.readings.score(rows.x)
-        novelty[self._has_new_level(rows)] = np.nan
+        # A new level leaves a row unchecked, unless its numbers show it to be unknown anyway.
+        is_accepted = novelty <= self.limits.held_out.novelty_limit(self.confidence)
+        novelty[self._has_new_level(rows) & is_accepted] = np.nan
         return novelty
 
     def _has_new_level(self, rows: Dataset) -> Flags:

@@ -25,6 +25,8 @@ class Capped(Variant):
         """Where a model is over the budget, the last one within it stands."""
         assert design.prices is not None
         path, prices = in_one_array(self.base.fit_path(design, values, is_final)), design.prices
+        if is_final:  # its lambdas were chosen to fit the budget, and each must keep its own model
+            return path
         standing, last = [], 0
         for index, is_kept in enumerate(path.support()):
             kept = path.columns[is_kept]
